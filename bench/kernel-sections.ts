@@ -1,154 +1,129 @@
 /** How fast kernels run: against other tools, on more threads, and on more data. */
 
-import { type DrywarpRun, type Runner, secondsPerUnit, type Timing } from "./runner.ts";
-import { KERNELS, type KernelName, type Settings } from "./settings.ts";
+import { kernelTimings, LARGE, SHORT_TURNS, type Timing, timeOnce, WARM_UP_LAUNCHES } from "./kernel-timings.ts";
+import type { Runner } from "./runner.ts";
+import { KERNELS, type Settings } from "./settings.ts";
 import { atLeast, atMost, figure, geometricMean, megabytes, type Section, seconds, times } from "./tables.ts";
 
-const PLAIN_LAUNCHES = 10;
-const LARGE = 10;
 const IMAGE_SCALE = 100;
 
-const nanoseconds = (perUnit: number): string => figure(perUnit * 1e9);
+const nanoseconds = ({ secondsPerUnit }: Timing): string => figure(secondsPerUnit * 1e9);
+const ratio = (slower: Timing, faster: Timing): number => slower.secondsPerUnit / faster.secondsPerUnit;
 const memoryAllowed = ({ deviceBytes }: Timing): number => 5 * deviceBytes + 300e6;
 const percent = (share: number): string => `${figure(100 * share)}%`;
 
-const fullyCheckedRuns = new Map<string, DrywarpRun<Timing>>();
-
-/** A run with every check, made once and shared by the sections. */
-function fullyChecked(
-  runner: Runner,
-  settings: Settings,
-  kernel: KernelName,
-  size = 1,
-  threads = 1,
-): DrywarpRun<Timing> {
-  const key = [kernel, size, threads].join();
-  const run =
-    fullyCheckedRuns.get(key) ?? runner.cuda(kernel, size * settings.scale, settings.repeats + 1, { threads });
-  fullyCheckedRuns.set(key, run);
-  return run;
-}
-
-function compareKernel(runner: Runner, settings: Settings, kernel: KernelName) {
-  const { scale, repeats, oclgrind, oclgrindShare } = settings;
-  const simulated = (...flags: string[]): number =>
-    oclgrind ? secondsPerUnit(runner.oclgrind(kernel, scale * oclgrindShare, flags)) : NaN;
-  const timing = fullyChecked(runner, settings, kernel).output;
+export async function comparison(runner: Runner, settings: Settings): Promise<Section> {
+  const results = await kernelTimings(runner, settings);
+  const slowdowns = results.map(({ oneThread, plain }) => ratio(oneThread, plain));
   return {
-    kernel,
-    timing,
-    all: secondsPerUnit(timing),
-    memory: secondsPerUnit(runner.cuda(kernel, scale, repeats + 1, { threads: 1, checks: "memory" }).output),
-    plain: secondsPerUnit(runner.plain(kernel, scale, PLAIN_LAUNCHES)),
-    oclgrindPlain: simulated(),
-    oclgrindChecked: simulated("--data-races", "--uninitialized"),
+    title: "Kernels",
+    method:
+      "Nanoseconds per unit of work on one thread, from the launch to the end of the wait for it, with results verified. " +
+      "The `g++ -O2` loop does the same job on the same data in the simplest sequential way. " +
+      `Each figure is the mean of ${SHORT_TURNS * settings.repeats} launches, after ${WARM_UP_LAUNCHES} to warm up; ` +
+      "the first of those has its own column. The programs of this table and the next two stay running side by side " +
+      "and take turns, so that changes in the machine's speed fall on all alike.",
+    rows: results.map(({ kernel, plain, memoryChecks, oneThread }) => ({
+      Kernel: KERNELS[kernel].title,
+      Work: `${figure(oneThread.units)} ${KERNELS[kernel].unit}`,
+      "First launch": figure((oneThread.firstSeconds * 1e9) / oneThread.units),
+      "`g++ -O2`": nanoseconds(plain),
+      "Memory checks": nanoseconds(memoryChecks),
+      "Every check": nanoseconds(oneThread),
+      "Against `g++`": times(ratio(oneThread, plain)),
+    })),
+    targets: [
+      atMost("Every check against `g++ -O2`, geometric mean", geometricMean(slowdowns), 15, times),
+      atMost("Every check against `g++ -O2`, worst kernel", Math.max(...slowdowns), 60, times),
+    ],
   };
 }
 
-export function comparison(runner: Runner, settings: Settings): Section {
-  const results = settings.kernels.map((kernel) => compareKernel(runner, settings, kernel));
-  const slowdowns = results.map(({ all, plain }) => all / plain);
-  const targets = [
-    atMost("Every check against `g++ -O2`, geometric mean", geometricMean(slowdowns), 15, times),
-    atMost("Every check against `g++ -O2`, worst kernel", Math.max(...slowdowns), 60, times),
-  ];
-  let method =
-    "Nanoseconds per unit of work on one thread, from the launch to the end of the wait for it, with results verified. " +
-    `drywarp's figure is the fastest of ${settings.repeats} launches after a first, which also compiles the kernel. ` +
-    "The `g++ -O2` loop does the same job on the same data in the simplest sequential way, and its fastest run counts.";
-  if (settings.oclgrind) {
-    const plainGain = geometricMean(results.map(({ oclgrindPlain, memory }) => oclgrindPlain / memory));
-    const checkedGain = geometricMean(results.map(({ oclgrindChecked, all }) => oclgrindChecked / all));
-    targets.unshift(
-      atLeast("Memory checks, speed against plain Oclgrind, geometric mean", plainGain, 100, times),
-      atLeast("Every check, speed against checking Oclgrind, geometric mean", checkedGain, 300, times),
-    );
-    method +=
-      ` Oclgrind runs the same kernel source once, on ${percent(settings.oclgrindShare)} of the work; ` +
-      "checking means `--data-races --uninitialized`. OpenCL 1.2 has no shuffle, so both of its reductions use local memory.";
-  }
-  const rows = results.map(({ kernel, timing, all, memory, plain, oclgrindPlain, oclgrindChecked }) => ({
-    Kernel: KERNELS[kernel].title,
-    Work: `${figure(timing.units)} ${KERNELS[kernel].unit}`,
-    "First launch": nanoseconds(timing.seconds[0] / timing.units),
-    "`g++ -O2`": nanoseconds(plain),
-    "Memory checks": nanoseconds(memory),
-    "Every check": nanoseconds(all),
-    "Against `g++`": times(all / plain),
-    ...(settings.oclgrind && {
-      Oclgrind: nanoseconds(oclgrindPlain),
-      "Checking Oclgrind": nanoseconds(oclgrindChecked),
-      "Gain, memory checks": times(oclgrindPlain / memory),
-      "Gain, every check": times(oclgrindChecked / all),
-    }),
-  }));
-  return { title: "Kernels", method, rows, targets };
-}
-
-export function threads(runner: Runner, settings: Settings): Section {
-  const results = settings.kernels.map((kernel) => {
-    const timed = (size: number): number[] =>
-      [1, 2].map((count) => secondsPerUnit(fullyChecked(runner, settings, kernel, size, count).output));
-    const [[shortOne, shortTwo], [one, two]] = [timed(1), timed(LARGE)];
-    return { kernel, one, two, shortSpeedUp: shortOne / shortTwo };
-  });
-  const speedUp = geometricMean(results.map(({ one, two }) => one / two));
+export async function threads(runner: Runner, settings: Settings): Promise<Section> {
+  const results = await kernelTimings(runner, settings);
+  const speedUp = geometricMean(results.map(({ oneThread, twoThreads }) => ratio(oneThread, twoThreads)));
   return {
     title: "Threads",
-    method:
-      "Nanoseconds per unit of work with every check, at ten times the size. " +
-      "At the usual size a launch takes tens of milliseconds, which is about the time that a worker needs to start.",
-    rows: results.map(({ kernel, one, two, shortSpeedUp }) => ({
+    method: "Nanoseconds per unit of the same work, with every check.",
+    rows: results.map(({ kernel, oneThread, twoThreads }) => ({
       Kernel: KERNELS[kernel].title,
-      "One thread": nanoseconds(one),
-      "Two threads": nanoseconds(two),
-      "Speed-up": times(one / two),
-      "Speed-up at the usual size": times(shortSpeedUp),
+      "One thread": nanoseconds(oneThread),
+      "Two threads": nanoseconds(twoThreads),
+      "Speed-up": times(ratio(oneThread, twoThreads)),
     })),
-    targets: [atLeast("Two threads against one at ten times the size, geometric mean", speedUp, 1.7, times)],
+    targets: [atLeast("Two threads against one, geometric mean", speedUp, 1.7, times)],
   };
 }
 
-export function growth(runner: Runner, settings: Settings): Section {
-  const results = settings.kernels.map((kernel) => {
-    const small = fullyChecked(runner, settings, kernel).output;
-    const { output, peakBytes } = fullyChecked(runner, settings, kernel, LARGE);
-    return { kernel, output, peakBytes, factor: (LARGE * secondsPerUnit(output)) / secondsPerUnit(small) };
-  });
-  const fullest = Math.max(...results.map(({ output, peakBytes }) => peakBytes / memoryAllowed(output)));
+export async function growth(runner: Runner, settings: Settings): Promise<Section> {
+  const results = await kernelTimings(runner, settings);
+  const factors = results.map(({ large, oneThread }) => LARGE * ratio(large, oneThread));
+  const fullest = Math.max(...results.map(({ large, largePeakBytes }) => largePeakBytes / memoryAllowed(large)));
   return {
     title: "Ten times the size",
     method:
-      "One launch, timed as above, on one thread, with every check. Peak memory is the resident size of drywarp's process, " +
-      "device memory included; 5 times the device memory plus 300 MB is allowed.",
-    rows: results.map(({ kernel, output, peakBytes, factor }) => ({
+      `The mean of ${settings.repeats} launches after a first, on one thread, with every check. Peak memory is the resident ` +
+      "size of drywarp's process, device memory included; 5 times the device memory plus 300 MB is allowed.",
+    rows: results.map(({ kernel, large, largePeakBytes }, index) => ({
       Kernel: KERNELS[kernel].title,
-      Time: seconds(secondsPerUnit(output) * output.units),
-      Growth: times(factor),
-      "Device memory": megabytes(output.deviceBytes),
-      "Peak memory": megabytes(peakBytes),
-      Allowed: megabytes(memoryAllowed(output)),
+      Time: seconds(large.secondsPerUnit * large.units),
+      Growth: times(factors[index]),
+      "Device memory": megabytes(large.deviceBytes),
+      "Peak memory": megabytes(largePeakBytes),
+      Allowed: megabytes(memoryAllowed(large)),
     })),
     targets: [
-      atMost("Time for ten times the size, worst kernel", Math.max(...results.map(({ factor }) => factor)), 12, times),
+      atMost("Time for ten times the size, worst kernel", Math.max(...factors), 12, times),
       atMost("Peak memory as a share of that allowed, worst kernel", fullest, 1, percent),
     ],
   };
 }
 
-export function image(runner: Runner, { scale }: Settings): Section {
-  const { output, peakBytes } = runner.cuda("pixelFft", IMAGE_SCALE * scale, 1, {});
+export async function simulator(runner: Runner, settings: Settings): Promise<Section> {
+  const { scale, oclgrindShare } = settings;
+  const results = [];
+  for (const { kernel, memoryChecks, oneThread } of await kernelTimings(runner, settings)) {
+    const simulated = (...flags: string[]): Promise<Timing> =>
+      timeOnce(runner.oclgrind(kernel, scale * oclgrindShare, flags));
+    const [plain, checking] = [await simulated(), await simulated("--data-races", "--uninitialized")];
+    results.push({ kernel, plain, checking, plainGain: ratio(plain, memoryChecks), gain: ratio(checking, oneThread) });
+  }
+  const plainGain = geometricMean(results.map((result) => result.plainGain));
+  const gain = geometricMean(results.map((result) => result.gain));
+  return {
+    title: "Oclgrind",
+    method:
+      `Nanoseconds per unit of work on one thread. Oclgrind runs the same kernel source once, on ${percent(oclgrindShare)} ` +
+      "of the work; checking means `--data-races --uninitialized`. The gains are those of drywarp's figures in the first " +
+      "table. OpenCL 1.2 has no shuffle, so both of its reductions use local memory.",
+    rows: results.map((result) => ({
+      Kernel: KERNELS[result.kernel].title,
+      Oclgrind: nanoseconds(result.plain),
+      "Checking Oclgrind": nanoseconds(result.checking),
+      "Gain, memory checks": times(result.plainGain),
+      "Gain, every check": times(result.gain),
+    })),
+    targets: [
+      atLeast("Memory checks, speed against plain Oclgrind, geometric mean", plainGain, 100, times),
+      atLeast("Every check, speed against checking Oclgrind, geometric mean", gain, 300, times),
+    ],
+  };
+}
+
+export async function image(runner: Runner, { scale }: Settings): Promise<Section> {
+  const timing = await timeOnce(runner.cuda("pixelFft", IMAGE_SCALE * scale, {}));
+  const peakBytes = runner.peakBytes();
   return {
     title: "An image of 256-point FFTs",
     method: "One launch, compilation included, with every check and all cores. 640 × 480 is 307,200 pixels.",
     rows: [
       {
-        Pixels: output.units.toLocaleString("en-US"),
-        Time: seconds(output.seconds[0]),
-        "Device memory": megabytes(output.deviceBytes),
+        Pixels: timing.units.toLocaleString("en-US"),
+        Time: seconds(timing.firstSeconds),
+        "Device memory": megabytes(timing.deviceBytes),
         "Peak memory": megabytes(peakBytes),
       },
     ],
-    targets: [atMost("Peak memory for the image of FFTs", peakBytes, memoryAllowed(output), megabytes)],
+    targets: [atMost("Peak memory for the image of FFTs", peakBytes, memoryAllowed(timing), megabytes)],
   };
 }

@@ -3,7 +3,7 @@ import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { sourceCheck } from "./check-section.ts";
-import { comparison, growth, image, threads } from "./kernel-sections.ts";
+import { comparison, growth, image, simulator, threads } from "./kernel-sections.ts";
 import { calls, compilation, startup } from "./overhead-sections.ts";
 import { Runner } from "./runner.ts";
 import { KERNELS, type Settings } from "./settings.ts";
@@ -13,16 +13,18 @@ const SECTIONS = {
   kernels: comparison,
   threads,
   growth,
+  oclgrind: simulator,
   calls,
   startup,
   compilation,
   image,
   check: sourceCheck,
-} satisfies Record<string, (runner: Runner, settings: Settings & { cli: string }) => Section>;
+} satisfies Record<string, (runner: Runner, settings: Settings & { cli: string }) => Section | Promise<Section>>;
 
 interface Options extends Settings {
   sections: (keyof typeof SECTIONS)[];
   cli: string;
+  oclgrind: boolean;
 }
 
 function positive(text: string): number {
@@ -33,13 +35,13 @@ function positive(text: string): number {
 const someOf = (flags: string, description: string, names: string[]): Option =>
   new Option(flags, description).choices(names).default(names, "all");
 
-function benchmark(options: Options): void {
+async function benchmark(options: Options): Promise<void> {
   const runner = new Runner(options.cli, mkdtempSync(join(tmpdir(), "drywarp-bench-")));
   const targets: Target[] = [];
   console.log(`${cpus()[0].model}, ${availableParallelism()} cores, Node ${process.versions.node}\n`);
-  for (const name of options.sections) {
+  for (const name of options.sections.filter((each) => options.oclgrind || each !== "oclgrind")) {
     try {
-      const section = SECTIONS[name](runner, options);
+      const section = await SECTIONS[name](runner, options);
       console.log(renderSection(section));
       targets.push(...section.targets);
     } catch (error) {
@@ -51,14 +53,14 @@ function benchmark(options: Options): void {
   if (targets.length > 0) console.log(renderTargets(targets));
 }
 
-new Command("npm run bench --")
+await new Command("npm run bench --")
   .description("Times drywarp beside Oclgrind and g++ -O2, and prints Markdown tables.")
   .addOption(someOf("--sections <names...>", "what to measure", Object.keys(SECTIONS)))
   .addOption(someOf("--kernels <names...>", "which kernels to time", Object.keys(KERNELS)))
   .option("--scale <factor>", "multiplies every problem size", positive, 1)
-  .option("--repeats <count>", "timed launches of each kernel", (text) => Math.ceil(positive(text)), 3)
+  .option("--repeats <count>", "rounds of timed launches", (text) => Math.ceil(positive(text)), 12)
   .option("--oclgrind-share <fraction>", "how much of each problem Oclgrind is given", positive, 0.02)
   .option("--no-oclgrind", "leaves Oclgrind out")
   .option("--cli <file>", "the build of drywarp to time", (path) => resolve(path), resolve("dist/cli.js"))
   .action(benchmark)
-  .parse();
+  .parseAsync();

@@ -2,9 +2,10 @@
 
 import { join } from "node:path";
 import { findToolkit } from "../src/toolchain/toolkit.ts";
-import { execute, type Runner, type Verified } from "./runner.ts";
+import { execute, type Runner } from "./runner.ts";
 import type { Settings } from "./settings.ts";
 import { atLeast, atMost, figure, median, type Section, seconds } from "./tables.ts";
+import type { Verified } from "./timed-program.ts";
 
 const CALLS = 50_000;
 const STARTS = 9;
@@ -55,8 +56,8 @@ export function compilation(runner: Runner): Section {
   const flags = ["-arch=sm_90", "-cudart", "shared", "-lineinfo"];
   const nvcc = execute(toolkit.nvcc, [...flags, "sort.cu", "-o", executable]).wallSeconds;
   // This puts the runtime's shim in the new cache, and none of the sort's kernels.
-  runner.drywarp("trivial.cu", [], { cache });
-  const [cold, warm] = [0, 1].map(() => runner.drywarp(executable, [], { cache }).wallSeconds);
+  runner.drywarp("trivial.cu", [], cache);
+  const [cold, warm] = [0, 1].map(() => runner.drywarp(executable, [], cache).wallSeconds);
   return {
     title: "A Thrust sort",
     method: "Wall time. A whole run with no kernel cached is an upper bound on the time that the JIT takes.",

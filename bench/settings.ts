@@ -19,9 +19,8 @@ export interface Settings {
   kernels: KernelName[];
   /** Multiplies every problem size. */
   scale: number;
-  /** Timed launches, after the first. */
+  /** Rounds of timed launches. */
   repeats: number;
-  oclgrind: boolean;
   /** The share of each problem that Oclgrind is given. */
   oclgrindShare: number;
 }

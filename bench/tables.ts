@@ -19,8 +19,8 @@ export function median(values: number[]): number {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
-export const geometricMean = (values: number[]): number =>
-  Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+export const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
+export const geometricMean = (values: number[]): number => Math.exp(mean(values.map(Math.log)));
 
 export const figure = (value: number): string => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 export const times = (ratio: number): string => `${figure(ratio)}×`;
