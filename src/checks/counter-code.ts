@@ -1,9 +1,10 @@
 /** Counts what a request costs on hardware: 32-byte sectors in global memory, wavefronts in shared memory. */
 import { LANES, PATTERN_CACHE_ENTRIES, PLANE, SEEN_ENTRIES, Site, Worker } from "../jit/abi.ts";
+import { Chunk } from "../jit/lower/chunk.ts";
 import type { AccessPlan } from "../jit/support/access-plan.ts";
-import { CURRENT, laneBit } from "../jit/support/current.ts";
+import { CURRENT, distanceOf, laneBit } from "../jit/support/current.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../wasm/builder.ts";
-import { element, type Integer, i32, i64, v128, type Wat } from "../wasm/wat.ts";
+import { element, type Integer, i32, i32x4, i64, v128, type Wat } from "../wasm/wat.ts";
 
 const { worker } = CURRENT;
 const SECTOR_SHIFT = 5;
@@ -11,7 +12,6 @@ const SECTOR_SHIFT = 5;
 const CONFLICT_SHIFT = 16;
 const GOLDEN = 0x9e37_79b1 | 0;
 
-const offsetOf = (lane: Wat): Wat => i32.load(element(worker, lane, 4), Worker.offsets.offset);
 const vectorsOf = (bytes: number): number[] => Array.from({ length: bytes / 16 }, (_, index) => index * 16);
 
 function newStamp(f: FunctionBuilder): Wat {
@@ -32,7 +32,7 @@ function countSectors(f: FunctionBuilder, mask: Wat, origin: Wat): Wat {
   const stamp = newStamp(f);
   const sectors = f.let("i32", 0);
   f.eachBit(mask, (lane) => {
-    const sector = f.let("i32", i32.shr_s(i32.add(origin, offsetOf(lane)), SECTOR_SHIFT));
+    const sector = f.let("i32", i32.shr_s(i32.add(origin, distanceOf(lane)), SECTOR_SHIFT));
     f.set(sectors, i32.add(sectors, isNew(f, stamp, sector)));
   });
   return sectors;
@@ -47,7 +47,7 @@ function lanesPerPhase(f: FunctionBuilder, mask: Wat, bytes: number): Integer {
       const partner = f.let("i32", i32.xor(lane, distance));
       f.set(
         same,
-        i32.and(same, i32.or(i32.eqz(i32.and(mask, laneBit(partner))), i32.eq(offsetOf(lane), offsetOf(partner)))),
+        i32.and(same, i32.or(i32.eqz(i32.and(mask, laneBit(partner))), i32.eq(distanceOf(lane), distanceOf(partner)))),
       );
     });
     return same;
@@ -67,7 +67,7 @@ function countWavefronts(f: FunctionBuilder, mask: Wat, origin: Wat, bytes: numb
       const most = f.let("i32", 0);
       f.emit(...vectorsOf(PLANE).map((at) => v128.store(worker, v128.zero, Worker.bankCounts.offset + at)));
       f.eachBit(lanes, (lane) => {
-        const word = f.let("i32", i32.shr_s(i32.add(origin, offsetOf(lane)), 2));
+        const word = f.let("i32", i32.shr_s(i32.add(origin, distanceOf(lane)), 2));
         const bank = f.let("i64", element(worker, i32.and(word, 31), 4));
         const words = f.let("i32", i32.add(i32.load(bank, Worker.bankCounts.offset), isNew(f, stamp, word)));
         f.emit(i32.store(bank, words, Worker.bankCounts.offset));
@@ -83,7 +83,7 @@ function countWavefronts(f: FunctionBuilder, mask: Wat, origin: Wat, bytes: numb
 }
 
 /** The cost of the request in `Worker.offsets`, which the site keeps as its sample if it is the worst so far. */
-export function measure(module: ModuleBuilder, { space, bytes }: AccessPlan): Callable {
+function measure(module: ModuleBuilder, { space, bytes }: AccessPlan): Callable {
   const name = space === "shared" ? `measure.shared.${bytes}` : "measure.global";
   return module.function(name, { site: "i64", mask: "i32", origin: "i32" }, "i32", (f, { site, mask, origin }) => {
     const cost = space === "shared" ? countWavefronts(f, mask, origin, bytes) : countSectors(f, mask, origin);
@@ -98,15 +98,45 @@ export function measure(module: ModuleBuilder, { space, bytes }: AccessPlan): Ca
   });
 }
 
-/** The bits of an offset on which the cost of a pattern depends. */
-export const alignmentOf = ({ space }: AccessPlan, offset: Wat): Wat =>
-  i32.and(i32.wrap(offset), space === "shared" ? 3 : 31);
+/** Like `measure`, but a site's requests often repeat one pattern at different places, which is measured once. */
+export function costOfScatter(module: ModuleBuilder, f: FunctionBuilder, plan: AccessPlan, request: Request): Wat {
+  const { site, mask, origin } = request;
+  const first = f.let("i32", distanceOf(i32.ctz(mask)));
+  const key = f.let("i64", keyOf(plan, mask, alignmentOf(plan, i64.add(origin, i64.signed(first)))));
+  const changes = f.let("v128", v128.zero);
+  Chunk.each(f, mask, LANES, (chunk) => {
+    const [offsets] = chunk.load(worker, Worker.offsets.offset, "b32");
+    const relative = f.let("v128", v128.and(i32x4.sub(offsets, i32x4.splat(first)), chunk.expand(mask)));
+    f.set(changes, v128.or(changes, v128.xor(relative, chunk.load(site, Site.lastOffsets.offset, "b32")[0])));
+    chunk.store(site, Site.lastOffsets.offset, "b32", [relative]);
+  });
+  f.if(i32.or(v128.any_true(changes), i64.ne(Site.lastKey.load(site), key)), () =>
+    f.emit(
+      Site.lastKey.store(site, key),
+      Site.lastCost.store(site, measure(module, plan)(site, mask, alignmentOf(plan, origin))),
+    ),
+  );
+  return Site.lastCost.load(site);
+}
 
-export interface Pattern {
+/** All but the offsets that the cost of a request depends on. */
+function keyOf({ bytes, space }: AccessPlan, mask: Wat, alignment: Wat): Wat {
+  const kind = i32.or(alignment, (bytes << 8) | (space === "shared" ? 1 << 16 : 0));
+  return i64.or(i64.unsigned(mask), i64.shl(i64.unsigned(kind), 32));
+}
+
+/** The bits of an offset on which the cost of a pattern depends. */
+const alignmentOf = ({ space }: AccessPlan, offset: Wat): Wat => i32.and(i32.wrap(offset), space === "shared" ? 3 : 31);
+
+interface Request {
   site: Wat;
   mask: Wat;
-  /** The offset of lane 0, and the bytes from column to column and from row to row. */
+  /** The offset that the lanes' offsets are counted from. */
   origin: Wat;
+}
+
+export interface Pattern extends Request {
+  /** The bytes from column to column and from row to row. */
   stepX: Wat;
   stepY: Wat;
   /** Sees that `Worker.offsets` is filled, and gives what must be added to them, given lane 0's alignment. */
@@ -117,9 +147,8 @@ export interface Pattern {
 export function costOfPattern(module: ModuleBuilder, f: FunctionBuilder, plan: AccessPlan, pattern: Pattern): Wat {
   const { site, mask, origin, stepX, stepY } = pattern;
   const alignment = f.let("i32", alignmentOf(plan, origin));
-  const kind = i32.or(alignment, (plan.bytes << 8) | (plan.space === "shared" ? 1 << 16 : 0));
   const steps = f.let("i64", i64.or(i64.and(stepX, 0xffff_ffff), i64.shl(stepY, 32)));
-  const lanes = f.let("i64", i64.or(i64.unsigned(mask), i64.shl(i64.unsigned(kind), 32)));
+  const lanes = f.let("i64", keyOf(plan, mask, alignment));
   const mixed = i64.mul(i64.add(i64.mul(steps, 0x1_0001), lanes), 0x9e37_79b9_7f4a_7c15n - 2n ** 64n);
   const entry = f.let("i64", i64.add(worker, i64.shl(i64.shr_u(mixed, 64 - Math.log2(PATTERN_CACHE_ENTRIES)), 5)));
   const at = Worker.patterns.offset;

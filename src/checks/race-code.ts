@@ -1,10 +1,12 @@
 /** The generated code that keeps race cells. It settles every ordinary case, and calls out only for a conflict. */
-import { Block, PLANE, Region, Site, Warp, Worker } from "../jit/abi.ts";
+import { LANES, PLANE, Region, Site, Warp, Worker } from "../jit/abi.ts";
+import { Chunk } from "../jit/lower/chunk.ts";
 import type { AccessPlan } from "../jit/support/access-plan.ts";
-import { CURRENT, callout } from "../jit/support/current.ts";
+import { CURRENT, callout, distanceOf, laneBit, lastLane } from "../jit/support/current.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../wasm/builder.ts";
-import { element, i32, i32x4, i64, v128, type Wat } from "../wasm/wat.ts";
+import { element, i32, i32x4, i64, type Wat } from "../wasm/wat.ts";
 import { Clash, SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS } from "./race-cell.ts";
+import { CellView } from "./race-view.ts";
 
 const { worker } = CURRENT;
 const whoOf = (cell: Wat): Wat => i32.wrap(cell);
@@ -18,95 +20,49 @@ export function needsRaceCheck({ space, kind }: AccessPlan, region: Wat): Wat {
   return i32.or(Region.written.load(region), Worker.writesAnywhere.load(worker));
 }
 
-/** The cells of one region, as the running warp sees them from one site. */
-export class Cells {
-  readonly granule: Wat;
-  private readonly warp: Wat;
-  private readonly when: Wat;
-  private readonly warpFirst: Wat;
-  private readonly blockFirst: Wat;
-  private readonly blockThreads: Wat;
-  private readonly launchFirst: Wat;
-  private readonly lastBarrier: Wat;
-  private readonly writes: Wat;
-  private readonly reads: Wat;
-  private readonly hasReads: Wat;
-
-  constructor(
-    private readonly f: FunctionBuilder,
-    private readonly plan: Pick<AccessPlan, "kind" | "space" | "bytes">,
-    site: Wat,
-    region: Wat,
-  ) {
-    const block = f.let("i64", CURRENT.block);
-    this.warp = f.let("i64", CURRENT.warp);
-    this.when = f.let("i32", i32.or(Warp.now.load(this.warp), Site.tag.load(site)));
-    this.warpFirst = f.let("i32", Warp.firstThread.load(this.warp));
-    this.blockFirst = f.let("i32", Block.firstThread.load(block));
-    this.blockThreads = f.let("i32", Worker.blockThreads.load(worker));
-    this.launchFirst = f.let("i32", Worker.firstThread.load(worker));
-    this.lastBarrier = f.let("i32", Block.lastBarrier.load(block));
-    this.writes = f.let("i64", Region.writeCells.load(region));
-    this.reads = f.let("i64", Region.readCells.load(region));
-    this.granule = f.let("i32", Region.granule.load(region));
-    if (plan.space === "global") f.set(this.granule, i32.min(this.granule, Worker.granule.load(worker)));
-    if (plan.kind === "load")
-      f.if(i32.eqz(Region.hasReadCells.load(region)), () => f.emit(Region.hasReadCells.store(region, 1)));
-    this.hasReads = plan.kind === "load" ? i32.const(1) : f.let("i32", Region.hasReadCells.load(region));
-    f.emit(Warp.accessedSinceSync.store(this.warp, 1));
-  }
-
-  /** Whether an access takes exactly one cell, as all do unless sizes are mixed. */
-  isOneCell(): Wat {
-    return i32.eq(this.granule, Math.log2(this.plan.bytes));
-  }
-
-  /** Records one lane's access if nothing stands against it, and otherwise runs `settle`. */
-  checkLane(lane: Wat, offset: Wat, settle: () => void): void {
+/** Checks one lane's access at a time. */
+class Cells extends CellView {
+  /** Records one lane's access to one cell, unless something stands against it that `settle` must judge. */
+  recordLane(lane: Wat, offset: Wat, giveUp: () => void): void {
     const { f, plan } = this;
-    const index = f.let("i64", this.cellOffset(offset));
+    const index = f.let("i64", this.onlyCellOffset(offset));
     const me = f.let("i32", i32.add(this.warpFirst, lane));
+    const cellIn = (cells: Wat): Wat => f.let("i64", i64.load(i64.add(cells, index)));
+    if (plan.kind === "load") this.ifConcurrent(cellIn(this.writes), me, giveUp);
+    else f.if(this.hasReads, () => this.ifConcurrent(cellIn(this.reads), me, giveUp));
+    const pointer = f.let("i64", i64.add(this.ownCells(), index));
+    const cell = f.let("i64", i64.load(pointer));
     f.block((done) => {
-      f.block((unusual) => {
-        unusual(i32.eqz(this.isOneCell()));
-        const written = f.let("i64", i64.load(i64.add(this.writes, index)));
-        f.if(this.hasReads, () => {
-          const read = f.let("i64", i64.load(i64.add(this.reads, index)));
-          f.if(this.mayBeConcurrent(read, me), () => {
-            if (plan.kind === "load") done(i32.and(this.isForgotten(written), this.isAmongReaders(read, me)));
-            unusual(1);
-          });
-        });
-        if (plan.kind === "atomic") {
-          done(this.coversAllAtomics(written));
-          unusual(1);
-        }
-        unusual(this.mayBeConcurrent(written, me));
-        f.emit(i64.store(i64.add(this.ownCells(), index), this.cellOf(me)));
+      this.ifConcurrent(cell, me, () => {
+        if (plan.kind === "store") return giveUp();
+        f.if(i32.eqz(this.mayJoin(cell)), giveUp);
+        this.update(pointer, cell, this.widened(cell, me));
         done(1);
       });
-      settle();
+      if (plan.kind === "atomic") f.if(i32.eqz(i32.or(this.isForgotten(cell), strengthOf(whenOf(cell)))), giveUp);
+      f.emit(i64.store(pointer, this.cellOf(me)));
     });
   }
 
-  /** The same for neighbouring lanes on neighbouring cells, four at a time. */
-  checkRun(first: Wat, count: Wat, offset: Wat, giveUp: () => void): void {
-    const { f } = this;
-    const index = f.let("i64", this.cellOffset(offset));
-    const me = f.let("v128", i32x4.add(i32x4.splat(i32.add(this.warpFirst, first)), "(v128.const i32x4 0 1 2 3)"));
-    const when = f.let("v128", i32x4.splat(this.when));
-    f.count(0, count, 4, () => {
-      const check = (cells: Wat): void =>
-        f.if(i32.eqz(this.areOrdered(f.let("i64", i64.add(cells, index)), me)), giveUp);
-      check(this.writes);
-      f.if(this.hasReads, () => check(this.reads));
-      const own = f.let("i64", i64.add(this.ownCells(), index));
-      f.emit(
-        v128.store(own, i32x4.shuffle(me, when, [0, 4, 1, 5])),
-        v128.store(own, i32x4.shuffle(me, when, [2, 6, 3, 7]), 16),
-      );
-      f.set(index, i64.add(index, 32));
-      f.set(me, i32x4.add(me, i32x4.splat(4)));
+  /** Takes from `mask` the leading lanes whose cells already stand for all such reads or atomics, from anywhere. */
+  skipCovered(mask: Wat, offsetOf: (lane: Wat) => Wat): void {
+    const { f, plan } = this;
+    const widest = plan.space === "shared" ? Spread.block : Spread.grid;
+    const covering = f.let("i32", i32.or(strengthOf(this.when), widest));
+    f.block((stop) => {
+      if (plan.kind === "atomic" && plan.space === "global") stop(i32.ne(strengthOf(this.when), STRENGTHS.device));
+      f.loop((repeatIf) => {
+        const index = f.let("i64", this.onlyCellOffset(offsetOf(i32.ctz(mask))));
+        const cellIn = (cells: Wat): Wat => f.let("i64", i64.load(i64.add(cells, index)));
+        const own = cellIn(this.ownCells());
+        stop(i32.ne(i32.and(whenOf(own), STRENGTH_MASK | SPREAD_MASK), covering));
+        stop(this.isForgotten(own));
+        const others = plan.kind === "load" ? this.writes : this.reads;
+        f.if(this.hasReads, () => stop(i32.eqz(this.isForgotten(cellIn(others)))));
+        f.set(mask, i32.and(mask, i32.sub(mask, 1)));
+        repeatIf(mask);
+      });
+      f.return(mask);
     });
   }
 
@@ -153,14 +109,6 @@ export class Cells {
     this.f.if(i64.ne(after, before), () => this.f.emit(i64.store(pointer, after)));
   }
 
-  private ownCells(): Wat {
-    return this.plan.kind === "load" ? this.reads : this.writes;
-  }
-
-  private cellOffset(offset: Wat): Wat {
-    return i64.shl(i64.shr_u(offset, i64.unsigned(this.granule)), 3);
-  }
-
   private cellOf(me: Wat): Wat {
     return i64.or(i64.unsigned(me), i64.shl(i64.unsigned(this.when), 32));
   }
@@ -179,42 +127,24 @@ export class Cells {
     return i32.or(i32.eqz(this.inBlock(cell)), i32.lt_u(whenOf(cell), this.lastBarrier));
   }
 
-  private mayBeConcurrent(cell: Wat, me: Wat): Wat {
-    const { f } = this;
-    const concurrent = f.let("i32", 0);
-    f.block((ordered) => {
-      ordered(this.isForgotten(cell));
+  /** Runs `then` unless the cell is this thread's own, or a barrier or the start of the launch has followed it. */
+  private ifConcurrent(cell: Wat, me: Wat, then: () => void): void {
+    this.f.block((ordered) => {
+      if (this.plan.space === "global") ordered(this.isForgotten(cell));
+      else
+        for (const reason of [i32.lt_u(whenOf(cell), this.lastBarrier), i32.eqz(this.inBlock(cell))]) ordered(reason);
       ordered(i64.eq(i64.and(cell, (BigInt(SPREAD_MASK) << 32n) | 0xffff_ffffn), i64.unsigned(me)));
       if (this.plan.space === "global")
         ordered(i32.and(this.onlyInBlock(cell), i32.lt_u(whenOf(cell), this.lastBarrier)));
-      f.set(concurrent, 1);
+      then();
     });
-    return concurrent;
-  }
-
-  private areOrdered(pointer: Wat, me: Wat): Wat {
-    const { f } = this;
-    const [low, high] = [0, 16].map((at) => f.let("v128", v128.load(pointer, at)));
-    const who = f.let("v128", i32x4.shuffle(low, high, [0, 2, 4, 6]));
-    const when = f.let("v128", i32x4.shuffle(low, high, [1, 3, 5, 7]));
-    const spread = f.let("v128", v128.and(when, i32x4.splat(SPREAD_MASK)));
-    const isMine = i32x4.eq(v128.or(v128.xor(who, me), spread), v128.zero);
-    const elsewhere = i32x4.ge_u(i32x4.sub(who, i32x4.splat(this.blockFirst)), i32x4.splat(this.blockThreads));
-    const sinceBarrier = i32x4.ge_u(when, i32x4.splat(this.lastBarrier));
-    const concurrent =
-      this.plan.space === "shared"
-        ? v128.andnot(sinceBarrier, elsewhere)
-        : v128.and(
-            i32x4.ge_u(who, i32x4.splat(this.launchFirst)),
-            v128.or(elsewhere, sinceBarrier, i32x4.eq(spread, i32x4.splat(Spread.grid))),
-          );
-    return i32.eqz(v128.any_true(v128.andnot(concurrent, isMine)));
   }
 
   /** Also knows warp syncs, and that before sm_70 a warp's instructions run in order. */
   private isOrdered(cell: Wat, me: Wat, lane: Wat): Wat {
     const { f, warp } = this;
-    const ordered = f.let("i32", i32.eqz(this.mayBeConcurrent(cell, me)));
+    const ordered = f.let("i32", 1);
+    this.ifConcurrent(cell, me, () => f.set(ordered, 0));
     const other = f.let("i32", i32.sub(whoOf(cell), this.warpFirst));
     f.if(i32.and(i32.eqz(ordered), i32.lt_u(other, 32), i32.le_u(spreadOf(cell), Spread.warp)), () => {
       const when = f.let("i32", whenOf(cell));
@@ -232,14 +162,6 @@ export class Cells {
     return i32.and(bothStrong, i32.or(i32.eq(i32.and(theirs, mine), STRENGTHS.device), this.onlyInBlock(cell)));
   }
 
-  /** A cell that already stands for atomics from as far apart as they can be. */
-  private coversAllAtomics(cell: Wat): Wat {
-    const widest = this.plan.space === "shared" ? Spread.block : Spread.grid;
-    const wide = i32.eq(i32.and(whenOf(cell), STRENGTH_MASK | SPREAD_MASK), i32.or(strengthOf(this.when), widest));
-    const reaches = this.plan.space === "shared" ? 1 : i32.eq(strengthOf(this.when), STRENGTHS.device);
-    return i32.and(wide, reaches, i32.eqz(this.isForgotten(cell)));
-  }
-
   private distanceTo(cell: Wat, me: Wat): Wat {
     const sameWarp = i32.lt_u(i32.xor(whoOf(cell), me), 32);
     return i32.select(sameWarp, Spread.warp, i32.select(this.inBlock(cell), Spread.block, Spread.grid));
@@ -250,13 +172,16 @@ export class Cells {
     return i32.and(i32.eqz(strengthOf(whenOf(cell))), i32.ge_u(spreadOf(cell), this.distanceTo(cell, me)));
   }
 
-  /** Whether a cell of concurrent reads already stands for this one. Within a warp, no sync may have come between. */
-  private isAmongReaders(cell: Wat, me: Wat): Wat {
-    const isSameMoment = i32.eq(i32.and(whenOf(cell), ~SPREAD_MASK), this.when);
+  /** Whether a concurrent cell of reads or atomics can stand for this one too. No warp sync may have come between. */
+  private mayJoin(cell: Wat): Wat {
+    const { warp } = this;
+    const when = whenOf(cell);
+    const inWarp = i32.and(i32.lt_u(i32.sub(whoOf(cell), this.warpFirst), 32), i32.le_u(spreadOf(cell), Spread.warp));
+    const earlier = i32.or(i32.lt_u(when, Warp.now.load(warp)), Worker.lockstep.load(worker));
     return i32.and(
-      i32.eq(strengthOf(whenOf(cell)), strengthOf(this.when)),
-      i32.ge_u(spreadOf(cell), this.distanceTo(cell, me)),
-      i32.or(i32.ge_u(spreadOf(cell), Spread.block), isSameMoment),
+      i32.eq(strengthOf(when), strengthOf(this.when)),
+      i32.eqz(i32.and(inWarp, earlier, i32.ne(i32.and(when, ~SPREAD_MASK), this.when))),
+      this.plan.kind === "atomic" ? this.isCompatible(cell) : 1,
     );
   }
 
@@ -266,6 +191,54 @@ export class Cells {
     const widest = f.let("i32", i32.max(apart, spreadOf(cell)));
     return i64.or(i64.and(cell, ~(BigInt(SPREAD_MASK) << 32n)), i64.shl(i64.unsigned(widest), 32));
   }
+}
+
+/** Of neighbouring lanes that load one address, the first two stand for all. */
+function withoutRepeats(f: FunctionBuilder, mask: Wat): Wat {
+  const repeats = f.let("i32", 0);
+  Chunk.each(f, mask, LANES, (chunk) => {
+    const [own, before] = [0, -4].map((at) => chunk.load(worker, Worker.offsets.offset + at, "b32")[0]);
+    chunk.gather(repeats, i32x4.eq(own, before));
+  });
+  f.set(repeats, i32.and(repeats, mask, i32.shl(mask, 1)));
+  return f.let("i32", i32.and(mask, i32.not(i32.and(repeats, i32.shl(repeats, 1)))));
+}
+
+/** Records lanes in order up to the first that must be settled, and returns that one and those after it. */
+export function recordLanes(module: ModuleBuilder, plan: AccessPlan): Callable {
+  const { kind, space, bytes } = plan;
+  const parameters = { site: "i64", mask: "i32", region: "i64", origin: "i64" } as const;
+  return module.function(`record.${kind}.${space}.${bytes}`, parameters, "i32", (f, { site, mask, region, origin }) => {
+    const cells = new Cells(f, plan, site, region);
+    f.if(i32.eqz(cells.isOneCell()), () => f.return(mask));
+    const offsetOf = (lane: Wat): Wat => i64.add(origin, i64.signed(distanceOf(lane)));
+    if (kind !== "store") cells.skipCovered(mask, offsetOf);
+    const recorded = kind === "load" ? withoutRepeats(f, mask) : mask;
+    f.eachBit(recorded, (lane) =>
+      cells.recordLane(lane, offsetOf(lane), () => f.return(i32.and(mask, i32.sub(0, laneBit(lane))))),
+    );
+    f.return(i32.const(0));
+  });
+}
+
+/**
+ * Records a load of one address, and returns 0 if it must be settled. The first and the last lane stand for all:
+ * only one of the two can be the thread that last wrote.
+ */
+export function recordBroadcast(module: ModuleBuilder, plan: AccessPlan): Callable {
+  const parameters = { site: "i64", mask: "i32", region: "i64", offset: "i64" } as const;
+  return module.function(
+    `broadcast.${plan.space}.${plan.bytes}`,
+    parameters,
+    "i32",
+    (f, { site, mask, region, offset }) => {
+      const cells = new Cells(f, plan, site, region);
+      const giveUp = (): void => f.return(i32.const(0));
+      f.if(i32.eqz(cells.isOneCell()), giveUp);
+      for (const lane of [i32.ctz(mask), lastLane(mask)]) cells.recordLane(lane, offset, giveUp);
+      f.return(i32.const(1));
+    },
+  );
 }
 
 /** Settles every cell of one lane's access. */

@@ -89,6 +89,7 @@ export class Share {
 
   finish(): JobResult {
     const { run, kernel } = this;
+    kernel.exports.clearBacklog?.();
     for (const site of kernel.globalSites) this.retireFootprint(site);
     for (const block of this.idle.splice(1)) block.destroy();
     return {
@@ -122,6 +123,7 @@ export class Executor {
     for (const name of [
       "slots",
       "nowhere",
+      "backlogLock",
       "parameters",
       "parametersAddress",
       "multiprocessors",

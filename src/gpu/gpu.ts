@@ -8,6 +8,7 @@ import { LANES, Region } from "../jit/abi.ts";
 import type { Footprint, Gpu, GpuOptions, Kernel, Launch, LaunchResult, Program } from "./api.ts";
 import { Arena, MAX_WORKERS } from "./arena.ts";
 import { Crew } from "./crew.ts";
+import { deferrableAllocations } from "./deferred-atomics.ts";
 import { Executor, type Share } from "./executor.ts";
 import { DeviceHeap } from "./heap.ts";
 import { Control, Halt, type Job, type JobResult, type Machine, type Output, threadsIn, warpsIn } from "./job.ts";
@@ -55,7 +56,7 @@ class VirtualGpu implements Gpu {
     const memory = new AddressSpace(this.arena, { races, unset }, (size) => {
       if (size >= HEAD_START.bytes) this.crew.muster(HEAD_START.workers);
     });
-    const [parameters, gridWorkspace, control] = [MAX_PARAMETER_BYTES, 64, 64].map((bytes) => memory.reserve(bytes));
+    const [parameters, gridWorkspace, control] = [MAX_PARAMETER_BYTES, 64, 128].map((bytes) => memory.reserve(bytes));
     this.memory = memory;
     this.parameters = parameters;
     this.gridWorkspace = gridWorkspace;
@@ -64,6 +65,7 @@ class VirtualGpu implements Gpu {
       nowhere: memory.nowhere,
       graveyard: memory.graveyard,
       control: control.data,
+      backlogLock: control.data + 64,
       parameters: parameters.data,
       parametersAddress: parameters.address,
       multiprocessors: device.multiprocessors,
@@ -117,7 +119,21 @@ class VirtualGpu implements Gpu {
         for (const allocation of marked) if (!allocation.freedBy) this.memory.noteIfAllSet(allocation);
       return result;
     };
-    return share.advance(ALONE.later) ? finish([]) : this.runLong(launch, prepared, job, share).then(finish);
+    if (share.advance(ALONE.later)) return finish([]);
+    const deferrable = deferrableAllocations(prepared.image.facts, (root) =>
+      allocationAt(root, launch.parameters, prepared.kernel.program, this.memory),
+    );
+    const defer = (on: boolean): void => {
+      for (const { region } of deferrable) this.arena.set(region, Region.defersAtomics, Number(on));
+    };
+    const goParallel = (): void => {
+      share.goParallel();
+      defer(true);
+    };
+    return this.runLong(launch, prepared, job, share, goParallel).then((others) => {
+      defer(false);
+      return finish(others);
+    });
   }
 
   private plan(launch: Launch, { kernel, reaches }: PreparedKernel): { job: Job; marked: Set<Backed> } {
@@ -175,7 +191,13 @@ class VirtualGpu implements Gpu {
   }
 
   /** Runs in slices, between which it calls in workers, reads the clock and lets the event loop turn. */
-  private async runLong(launch: Launch, { image }: PreparedKernel, job: Job, share: Share): Promise<JobResult[]> {
+  private async runLong(
+    launch: Launch,
+    { image }: PreparedKernel,
+    job: Job,
+    share: Share,
+    goParallel: () => void,
+  ): Promise<JobResult[]> {
     const { timeoutSeconds, signal, onProgress } = this.options;
     const { control } = this.executor;
     const started = performance.now();
@@ -194,7 +216,7 @@ class VirtualGpu implements Gpu {
         !image.facts.serial &&
         this.patience <= 0 &&
         ![...share.run.incidents.values()].some(({ detail }) => detail.kind === "race");
-      if (mayShare) helping.push(...this.crew.enlist(image, job, () => share.goParallel()));
+      if (mayShare) helping.push(...this.crew.enlist(image, job, goParallel));
       this.patience -= SLICE;
       if (performance.now() - lastTurn < MILLISECONDS_BETWEEN_TURNS) continue;
       await setImmediate();

@@ -11,6 +11,7 @@ export interface Machine {
   graveyard: number;
   /** Two words: the next batch of blocks, and a `Halt`. */
   control: number;
+  backlogLock: number;
   parameters: number;
   parametersAddress: number;
   multiprocessors: number;

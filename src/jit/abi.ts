@@ -73,6 +73,8 @@ export const Region = struct({
   hasReadCells: "i32",
   /** The host writes to it unseen, so all of it always counts as set. */
   hostVisible: "i32",
+  /** Several workers run this launch, and only blind atomics reach the region, so they may wait in a backlog. */
+  defersAtomics: "i32",
 });
 
 /** One memory instruction or barrier, on one worker. */
@@ -94,10 +96,15 @@ export const Site = struct({
   worstCost: "i32",
   worstMask: "i32",
   worstOffsets: PLANE,
+  /** The scattered request that was measured last: its lanes and alignment, its cost, and offsets from its first. */
+  lastKey: "i64",
+  lastCost: "i32",
+  lastOffsets: PLANE,
 });
 
 export const PATTERN_CACHE_ENTRIES = 1024;
 export const SEEN_ENTRIES = 2048;
+export const BACKLOG_ENTRIES = 2048;
 
 /** The state of one operating-system thread. */
 export const Worker = struct({
@@ -132,6 +139,9 @@ export const Worker = struct({
   /** A region of no bytes. */
   nowhere: "i64",
   gridWorkspace: "i64",
+  /** A word that all workers share, held by the one that is clearing its backlog. */
+  backlogLock: "i64",
+  backlogLength: "i32",
   dynamicSharedBytes: "i32",
   totalSharedBytes: "i32",
   multiprocessors: "i32",
@@ -145,6 +155,9 @@ export const Worker = struct({
   bankCounts: PLANE,
   seen: SEEN_ENTRIES * 8,
   patterns: PATTERN_CACHE_ENTRIES * 32,
+  /** Atomics still to be performed: a pointer and an operand for each, and its `AccessFacts.blind`. */
+  backlog: BACKLOG_ENTRIES * 16,
+  backlogKinds: BACKLOG_ENTRIES,
 });
 
 export const MAX_STRANDS = 1024;
@@ -282,4 +295,6 @@ export interface KernelExports {
   passBarrier(block: number): void;
   /** The same for some lanes of a warp. */
   syncLanes(warp: number, lanes: number): void;
+  /** Only in a kernel with blind atomics. */
+  clearBacklog?(): void;
 }

@@ -2,6 +2,7 @@ import { compile as assemble } from "watr";
 import { MAX_LINES } from "../checks/race-cell.ts";
 import { ModuleBuilder } from "../wasm/builder.ts";
 import { LEAST_FRAME_BYTES, MEMORY_PAGES } from "./abi.ts";
+import { numberBlindAtomics } from "./analysis/blind-atomics.ts";
 import { stronglyConnected } from "./analysis/order.ts";
 import { traceProvenance } from "./analysis/provenance.ts";
 import { assignRoles } from "./analysis/roles.ts";
@@ -12,6 +13,8 @@ import { calleesOf, type IrFunction } from "./ir.ts";
 import type { LinkedFunction, LinkedModules } from "./linked.ts";
 import { functionName, type KernelContext } from "./lower/context.ts";
 import { lowerFunction } from "./lower/function.ts";
+import { inSpace, planFor } from "./support/access-plan.ts";
+import { exportClearBacklog } from "./support/backlog.ts";
 import { exportEntryPoints } from "./support/sweep.ts";
 
 export function compileKernel(
@@ -38,6 +41,8 @@ export function generate(
   const functions = [...translated.values()];
   for (const fn of functions) traceProvenance(fn);
   const roles = assignRoles(functions, scope.sites);
+  // A kernel that waits for others must know at once whether each atomic changed memory.
+  const blindAtomics = roles.listens ? [] : numberBlindAtomics(functions);
   const recursive = recursiveAmong(functions);
   const synchronises = functions.some(hasNamedBarrier) || scope.sites.some(ordersAccesses);
 
@@ -48,6 +53,8 @@ export function generate(
   const context: KernelContext = { module, variant, scope, roles, synchronises, steps: [], stackUse };
   const lowered = new Map(functions.map((fn) => [fn, lowerFunction(context, fn)]));
   exportEntryPoints(module, variant, functionName(kernel), costPerTurn(functions[0]));
+  const blindPlans = blindAtomics.map((access) => inSpace(planFor(access, false, context), "global"));
+  if (blindPlans.length > 0) exportClearBacklog(module, blindPlans);
 
   const [own] = lowered.values();
   const usesHeap = scope.sites.some(({ service }) => ["malloc", "free"].includes(service?.modifiers[0] ?? ""));

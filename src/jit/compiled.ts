@@ -24,6 +24,8 @@ export interface AccessFacts {
   /** An atomic's operation and type, such as ["add", "f32"]. */
   operation?: [name: string, type: string];
   returnsOld?: boolean;
+  /** For an atomic whose result nobody uses, a number from 1 that stands for its operation in this kernel. */
+  blind?: number;
   /** Empty when nothing is known. */
   roots: Root[];
   /** False where no other access can be concurrent with it. */

@@ -7,6 +7,7 @@ const { gpu, launch } = openGpu({ checks: ["memory", "race", "sync"] });
 afterAll(() => gpu.close());
 
 const [BLOCKS, THREADS] = [2, 64];
+const ROW = 16;
 const SLOT = 8;
 
 /** Thread t of those that take part touches part of slot `t ^ partner`, counted over the grid or in its own block. */
@@ -36,9 +37,54 @@ const programs = fc.oneof(
     .map(([steps, weaker]) => steps.map((step) => (step.kind === "sync" ? weaker : step))),
 );
 
-const kernels = fc
-  .tuple(programs, fc.constantFrom("global", "shared"))
-  .map(([steps, space]) => steps.map((step) => ({ ...step, space })));
+/** Slots that several threads share, by a thread's number in its block. Each takes another path through the JIT. */
+const SHARING = {
+  own: { slot: (t) => t, ptx: (slot) => `mov.u32 ${slot}, %t;` },
+  column: { slot: (t) => t % ROW, ptx: (slot) => `mov.u32 ${slot}, %tid.x;` },
+  row: { slot: (t) => Math.floor(t / ROW), ptx: (slot) => `mov.u32 ${slot}, %tid.y;` },
+  first: { slot: () => 0, ptx: (slot) => `mov.u32 ${slot}, 0;` },
+  quarter: { slot: (t) => t >> 2, ptx: (slot) => `shr.u32 ${slot}, %t, 2;` },
+};
+
+const sharedAccess = (kinds, sharings) =>
+  fc.record({
+    kind: fc.constantFrom(...kinds),
+    sharing: fc.constantFrom(...sharings),
+    part: fc.constant([0, 8]),
+    takers: fc.constantFrom([0, 0], [0, 0], [0, 0], [32, 0], [32, 32], [63, 0], [63, 1], [63, 3], [1, 1]),
+  });
+
+/** A cell names only one of its readers, which is not enough to judge a partial warp sync, so these have none. */
+const sharingPrograms = fc
+  .constantFrom("load", "load", "atomic")
+  .chain((kind) =>
+    fc.tuple(
+      fc.array(fc.oneof(sharedAccess([kind], Object.keys(SHARING)), fc.constant(syncs[1])), {
+        minLength: 1,
+        maxLength: 4,
+      }),
+      fc.subarray(syncs.slice(0, 2)),
+      sharedAccess(["store"], ["own"]),
+      fc.boolean(),
+    ),
+  )
+  .map(([readers, between, writer, writerFirst]) =>
+    writerFirst ? [writer, ...between, ...readers] : [...readers, ...between, writer],
+  );
+
+const inEitherSpace = (steps) =>
+  fc.tuple(steps, fc.constantFrom("global", "shared")).map(([each, space]) => each.map((step) => ({ ...step, space })));
+
+function slotOf({ space, partner, sharing }, thread) {
+  if (sharing) return thread - (thread % THREADS) + SHARING[sharing].slot(thread % THREADS);
+  return space === "global" ? thread ^ partner : thread ^ (partner % THREADS);
+}
+
+function slotPtx({ space, partner, sharing }, slot) {
+  if (sharing)
+    return SHARING[sharing].ptx(slot) + (space === "global" ? `mad.lo.s32 ${slot}, %block, ${THREADS}, ${slot};` : "");
+  return space === "global" ? `xor.b32 ${slot}, %id, ${partner};` : `xor.b32 ${slot}, %t, ${partner % THREADS};`;
+}
 
 const partOf = ({ kind, part }) => (kind === "atomic" && part[1] < 4 ? [part[0] & 4, 4] : part);
 const GROUP = { block: THREADS, warp: 32, octet: 8 };
@@ -60,7 +106,7 @@ function hasRace(steps) {
     }
     const [start, bytes] = partOf(step);
     for (const thread of all.filter((each) => (each & step.takers[0]) === step.takers[1])) {
-      const slot = step.space === "global" ? thread ^ step.partner : thread ^ (step.partner % THREADS);
+      const slot = slotOf(step, thread);
       for (let byte = start; byte < start + bytes; byte++) {
         const place = `${step.space} ${slot} ${byte}`;
         const earlier = history.get(place) ?? [];
@@ -77,10 +123,9 @@ function toPtx(steps, file) {
   const lines = steps.map((step, index) => {
     if (step.kind === "sync")
       return { block: "bar.sync 0;", warp: "bar.warp.sync -1;", octet: "bar.warp.sync %octet;" }[step.scope];
-    const { kind, space, partner, takers } = step;
+    const { kind, space, takers } = step;
     const [start, bytes] = partOf(step);
-    const [thread, flipped, base] =
-      space === "global" ? ["%id", partner, "%buffer"] : ["%t", partner % THREADS, "%tile"];
+    const base = space === "global" ? "%buffer" : "%tile";
     const [type, register] = [`${space}.u${bytes * 8}`, bytes === 8 ? "%wide" : "%loaded"];
     const address = `[%a${index}+${start}]`;
     const instruction = {
@@ -89,39 +134,46 @@ function toPtx(steps, file) {
       atomic: `red.add.${type} ${address}, 1;`,
     };
     return `.loc 1 ${index + 1} 1
-      xor.b32 %s${index}, ${thread}, ${flipped}; mad.wide.u32 %a${index}, %s${index}, ${SLOT}, ${base};
+      ${slotPtx(step, `%s${index}`)} mad.wide.u32 %a${index}, %s${index}, ${SLOT}, ${base};
       and.b32 %word, %t, ${takers[0]}; setp.eq.s32 %takes, %word, ${takers[1]}; @%takes ${instruction[kind]}`;
   });
   return `.version 8.0
 .target sm_90
 .address_size 64
 .visible .entry random(.param .u64 buffer) {
-  .reg .b32 %t, %id, %word, %loaded, %octet, %s<${steps.length}>; .reg .b64 %buffer, %tile, %wide, %a<${steps.length}>; .reg .pred %takes;
+  .reg .b32 %t, %id, %block, %word, %loaded, %octet, %s<${steps.length}>; .reg .b64 %buffer, %tile, %wide, %a<${steps.length}>; .reg .pred %takes;
   .shared .align 8 .b8 tile[${THREADS * SLOT}];
   .loc 1 1 1
   ld.param.u64 %buffer, [buffer]; mov.u64 %tile, tile;
-  mov.u32 %t, %tid.x; mov.u32 %word, %ctaid.x; mad.lo.s32 %id, %word, ${THREADS}, %t;
+  mov.u32 %t, %tid.x; mov.u32 %word, %tid.y; mad.lo.s32 %t, %word, ${ROW}, %t;
+  mov.u32 %block, %ctaid.x; mad.lo.s32 %id, %block, ${THREADS}, %t;
   and.b32 %word, %t, 24; shl.b32 %octet, 255, %word;
   ${lines.join("\n")}
 }
 .file 1 "${file}"`;
 }
 
-test("the checker finds a race exactly when the oracle does", async () => {
-  const verdicts = [];
-  await fc.assert(
-    fc.asyncProperty(kernels, async (steps) => {
-      const file = `kernel${verdicts.push(hasRace(steps))}.cu`;
-      await launch(toPtx(steps, file), "random", {
-        grid: BLOCKS,
-        block: THREADS,
-        args: [new Uint8Array(BLOCKS * THREADS * SLOT)],
-      });
-      const found = gpu.findings().filter(({ location }) => location?.file === file);
-      expect(found.some(({ rule }) => rule === "data-race")).toBe(verdicts.at(-1));
-    }),
-    { seed: 2, numRuns: 120, endOnFailure: true },
-  );
-  expect(verdicts.filter(Boolean).length).toBeGreaterThan(20);
-  expect(verdicts.filter((racy) => !racy).length).toBeGreaterThan(20);
-});
+test.each([
+  { among: "partners", steps: programs, block: THREADS, numRuns: 120 },
+  { among: "crowds", steps: sharingPrograms, block: [ROW, THREADS / ROW], numRuns: 100 },
+])(
+  "among $among, the checker finds a race exactly when the oracle does",
+  async ({ among, steps: arbitrary, block, numRuns }) => {
+    const verdicts = [];
+    await fc.assert(
+      fc.asyncProperty(inEitherSpace(arbitrary), async (steps) => {
+        const file = `${among}${verdicts.push(hasRace(steps))}.cu`;
+        await launch(toPtx(steps, file), "random", {
+          grid: BLOCKS,
+          block,
+          args: [new Uint8Array(BLOCKS * THREADS * SLOT)],
+        });
+        const found = gpu.findings().filter(({ location }) => location?.file === file);
+        expect(found.some(({ rule }) => rule === "data-race")).toBe(verdicts.at(-1));
+      }),
+      { seed: 2, numRuns, endOnFailure: true },
+    );
+    expect(verdicts.filter(Boolean).length).toBeGreaterThan(20);
+    expect(verdicts.filter((racy) => !racy).length).toBeGreaterThan(20);
+  },
+);

@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { run } from "../run/program.ts";
 
+const cwd = join(import.meta.dirname, "fixtures");
+
 test("output, findings and counters are the same on one thread and on three", async () => {
-  const cwd = join(import.meta.dirname, "fixtures");
   const on = (threads) => run(["large.cu", "--checks", "no-source", "--threads", threads], { cwd });
   const [one, three] = [await on("1"), await on("3")];
   expect(one.stdout).toContain(`thread 0\nthread 200000\nthread 400000\n${6 * 2 ** 19} counted`);
@@ -17,4 +18,16 @@ test("output, findings and counters are the same on one thread and on three", as
   const overrun = ({ report }) => report.findings.find(({ rule }) => rule === "out-of-bounds");
   expect(overrun(three)).toEqual(overrun(one));
   expect(overrun(one).count).toBe(1000);
+});
+
+test("atomics on several threads are all performed, in each thread's order, and before it reads them back", async () => {
+  const { stdout, findings } = await run(["atomics.cu", "--checks", "no-source", "--threads", "3"], { cwd });
+  const count = 2n ** 19n;
+  const squares = ((count - 1n) * count * (2n * count - 1n)) / 6n;
+  const round = [
+    `totals ${squares} ${count / 2n} ${count - 1n} ${count / 2n} ${count / 2n}`,
+    ...["in order", "read back", "read back", "tickets"].map((what) => `${what} ${count}`),
+  ];
+  expect(stdout).toBe(`${round.join("\n")}\n`.repeat(8));
+  expect(findings.filter((finding) => finding.startsWith("error"))).toEqual([]);
 });

@@ -13,6 +13,8 @@ export interface AccessPlan {
   signed: boolean;
   operation: AccessFacts["operation"];
   returnsOld: boolean;
+  /** As in `AccessFacts`, or 0. */
+  blind: number;
   /** A store that can never be excused for writing the value that was there. */
   updates: boolean;
   races: boolean;
@@ -48,6 +50,7 @@ export function planFor(
     signed: signed && kind === "load" && elementBytes < 4,
     operation,
     returnsOld: facts.returnsOld === true,
+    blind: facts.blind ?? 0,
     updates: variant.races && facts.updates,
     races: variant.races && facts.racesChecked,
     synchronises: variant.races && synchronises && facts.scope !== undefined,
@@ -90,6 +93,7 @@ export function storeElement({ elementBytes }: Element, pointer: Wat, index: num
 }
 
 export const registerBytes = ({ elementBytes }: Element): number => (elementBytes === 8 ? 8 : 4);
+export const registerType = ({ elementBytes }: Element): "i32" | "i64" => (elementBytes === 8 ? "i64" : "i32");
 export const planeOffset = (plan: Element, index: number): number => (index * PLANE * registerBytes(plan)) / 4;
 export const integersOf = (plan: Element): typeof i32 | typeof i64 => (plan.elementBytes === 8 ? i64 : i32);
 export const laneOf = (plan: Element, planes: Wat, lane: Wat): Wat => element(planes, lane, registerBytes(plan));

@@ -2,7 +2,7 @@
 import { fits, isAligned, isIn, locate } from "../../checks/bounds-code.ts";
 import { addCost, costOfDenseRow, costOfPattern, countRequest } from "../../checks/counter-code.ts";
 import { extendFootprint } from "../../checks/footprint-code.ts";
-import { needsRaceCheck } from "../../checks/race-code.ts";
+import { needsRaceCheck, recordBroadcast } from "../../checks/race-code.ts";
 import { isRangeSet, isUnset, mayBeUnset } from "../../checks/unset-code.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { i32, i32x4, i64, i64x2, type ValueType, v128, type Wat } from "../../wasm/wat.ts";
@@ -220,15 +220,20 @@ class Affine {
   }
 
   private tryBroadcast(shape: Shape): void {
-    const { f, plan } = this;
+    const { module, f, plan } = this;
+    const { site, mask } = this.operands;
     const { region } = shape;
     const offsets = this.rows.map((row) => this.rowOffset(shape, row));
     f.block((notSo) => {
-      if (plan.races) notSo(needsRaceCheck(plan, region));
       if (plan.unset)
         f.if(mayBeUnset(region), () =>
           notSo(i32.or(...offsets.map((at) => isUnset(Region.setBits.load(region), at, plan.bytes)))),
         );
+      const recordRow = (row: number): void => {
+        const lanes = f.let("i32", i32.and(mask, (2 ** plan.rowLanes - 1) << (row * plan.rowLanes)));
+        f.if(lanes, () => notSo(i32.eqz(recordBroadcast(module, plan)(site, lanes, region, offsets[row]))));
+      };
+      if (plan.races) f.if(needsRaceCheck(plan, region), () => this.rows.forEach(recordRow));
       for (const row of this.rows) {
         const [pointer, lanes] = [i64.add(Region.data.load(region), offsets[row]), this.rowLanes(row)].map((each) =>
           f.let("i64", each),

@@ -1,11 +1,10 @@
-import type { FunctionBuilder } from "../../wasm/builder.ts";
+import type { FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { i32, i64, type Wat } from "../../wasm/wat.ts";
-import { Worker } from "../abi.ts";
 import type { Space } from "../compiled.ts";
 import { operationFor } from "../operations/index.ts";
 import type { Emitter } from "../operations/operation.ts";
-import { type AccessPlan, loadElement, storeElement } from "./access-plan.ts";
-import { CURRENT } from "./current.ts";
+import type { AccessPlan } from "./access-plan.ts";
+import { emitterFor } from "./emitter.ts";
 
 type Combine = (old: Wat, operands: Wat[], emit: Emitter) => Wat;
 
@@ -31,30 +30,13 @@ export function combineFor([name, type]: [string, string], space: Space): Combin
   return operation && ((old, [value], emit) => operation.scalar([old, value], emit)[0]);
 }
 
-/** Performs one lane's atomic, and returns the old and the new value. */
-export function performAtomic(
+/** The update that an atomic makes, from the old value and its operands. */
+export function updateFor(
+  module: ModuleBuilder,
   f: FunctionBuilder,
-  emit: Emitter,
   plan: AccessPlan,
-  pointer: Wat,
-  operands: Wat[],
-): [Wat, Wat] {
+): (old: Wat, operands: Wat[]) => Wat {
   const combine = plan.operation && combineFor(plan.operation, plan.space);
   if (!combine) throw new Error(`no atomic operation ${plan.operation}`);
-  const type = plan.elementBytes === 8 ? "i64" : "i32";
-  const old = f.let(type, 0);
-  const updated = f.let(type, 0);
-  const swap = plan.elementBytes === 2 ? "i32.atomic.rmw16.cmpxchg_u" : `${type}.atomic.rmw.cmpxchg`;
-  f.loop((repeatIf) => {
-    f.set(old, loadElement(plan, pointer, 0));
-    f.set(updated, combine(old, operands, emit));
-    const plainly = (): void => f.emit(storeElement(plan, pointer, 0, updated));
-    if (plan.space !== "global") return plainly();
-    f.if(
-      Worker.parallel.load(CURRENT.worker),
-      () => repeatIf(`(${type}.ne (${swap} ${pointer} ${old} ${updated}) ${old})`),
-      plainly,
-    );
-  });
-  return [old, updated];
+  return (old, operands) => combine(old, operands, emitterFor(module, f, plan.fusedMultiplyAdd));
 }

@@ -1,5 +1,5 @@
 import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
-import { type Integer, i32, type Wat } from "../../wasm/wat.ts";
+import { element, type Integer, i32, type Wat } from "../../wasm/wat.ts";
 import { CALLOUT_SIGNATURES, type Callouts, Worker } from "../abi.ts";
 
 const worker = "(global.get $worker)";
@@ -20,6 +20,9 @@ export function callout(module: ModuleBuilder, name: keyof Callouts): Callable {
   const { takes, gives } = CALLOUT_SIGNATURES[name];
   return module.importFunction("gpu", name, takes, gives);
 }
+
+/** Where a lane's access lies, counted from the origin of its warp's. */
+export const distanceOf = (lane: Wat): Wat => i32.load(element(worker, lane, 4), Worker.offsets.offset);
 
 export const laneBit = (lane: Integer): Wat => i32.shl(1, lane);
 export const lastLane = (mask: Wat): Wat => i32.sub(31, i32.clz(mask));

@@ -1,5 +1,7 @@
 /** Checks and performs an access that is known to be in bounds: lane by lane, or as one run of neighbouring values. */
-import { Cells, needsRaceCheck, settleAccess } from "../../checks/race-code.ts";
+
+import { needsRaceCheck, recordLanes, settleAccess } from "../../checks/race-code.ts";
+import { CellRun } from "../../checks/race-run-code.ts";
 import { isRangeSet, isUnset, markRangeSet, markSet, mayBeUnset } from "../../checks/unset-code.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, i32, i64, v128, type Wat } from "../../wasm/wat.ts";
@@ -14,9 +16,8 @@ import {
   nameOf,
   planeOffset,
 } from "./access-plan.ts";
-import { performAtomic } from "./atomics.ts";
-import { CURRENT, callout } from "./current.ts";
-import { emitterFor } from "./emitter.ts";
+import { CURRENT, callout, distanceOf, laneBit } from "./current.ts";
+import { performLanes } from "./perform.ts";
 
 const { worker } = CURRENT;
 
@@ -37,25 +38,6 @@ function isSilent(plan: AccessPlan, pointer: Wat, lane: Wat): Wat {
   return i32.and(...elementIndexes(plan).map((index) => eq(loadElement(plan, pointer, index), stored(index))));
 }
 
-function perform(
-  module: ModuleBuilder,
-  f: FunctionBuilder,
-  plan: AccessPlan,
-  pointer: Wat,
-  lane: Wat,
-  result: Wat,
-): void {
-  if (plan.kind !== "atomic") return f.emit(...moveLane(plan, pointer, lane));
-  const { load, store, ne } = integersOf(plan);
-  const type = plan.elementBytes === 8 ? "i64" : "i32";
-  const operands = (plan.operation?.[0] === "cas" ? [0, 1] : [0]).map((index) =>
-    f.let(type, load(lane, planeOffset(plan, index))),
-  );
-  const [old, updated] = performAtomic(f, emitterFor(module, f, plan.fusedMultiplyAdd), plan, pointer, operands);
-  if (plan.returnsOld) f.emit(store(result, old));
-  if (plan.countsChanges) f.emit(Worker.changes.increase(worker, ne(old, updated)));
-}
-
 /** Lane n accesses the region at `origin` plus word n of `Worker.offsets`. */
 export function laneAccess(module: ModuleBuilder, plan: AccessPlan): Callable {
   const parameters = { site: "i64", mask: "i32", region: "i64", origin: "i64", planes: "i64", results: "i64" } as const;
@@ -64,11 +46,9 @@ export function laneAccess(module: ModuleBuilder, plan: AccessPlan): Callable {
     parameters,
     undefined,
     (f, { site, mask, region, origin, planes, results }) => {
+      const offsetOf = (lane: Wat): Wat => f.let("i64", i64.add(origin, i64.signed(distanceOf(lane))));
       const eachLane = (body: (lane: Wat, offset: Wat) => void): void =>
-        f.eachBit(mask, (lane) => {
-          const distance = i64.signed(i32.load(element(worker, lane, 4), Worker.offsets.offset));
-          body(lane, f.let("i64", i64.add(origin, distance)));
-        });
+        f.eachBit(mask, (lane) => body(lane, offsetOf(lane)));
       if (plan.unset) {
         f.if(mayBeUnset(region), () => {
           const setBits = f.let("i64", Region.setBits.load(region));
@@ -88,21 +68,31 @@ export function laneAccess(module: ModuleBuilder, plan: AccessPlan): Callable {
           f.emit(Worker.storeHasUnset.store(worker, 0));
         });
       }
-      const data = f.let("i64", Region.data.load(region));
-      const performAll = (cells?: Cells): void =>
-        eachLane((lane, offset) => {
-          const pointer = f.let("i64", i64.add(data, offset));
-          const own = f.let("i64", laneOf(plan, planes, lane));
-          const settle = (): void =>
-            f.emit(settleAccess(module, plan)(site, lane, region, offset, isSilent(plan, pointer, own)));
-          if (plan.synchronises) f.emit(tell(module, "synchronise", site, lane, region, offset));
-          cells?.checkLane(lane, offset, settle);
-          perform(module, f, plan, pointer, own, laneOf(plan, results, lane));
-        });
+      const perform = (lanes: Wat): void => f.emit(performLanes(module, plan)(lanes, region, origin, planes, results));
       if (plan.countsChanges && plan.kind === "store") f.emit(Worker.changes.increase(worker, 1));
-      if (!plan.races) performAll();
-      else if (plan.kind !== "load" || plan.space !== "global") performAll(new Cells(f, plan, site, region));
-      else f.if(needsRaceCheck(plan, region), () => performAll(new Cells(f, plan, site, region)), performAll);
+      if (!plan.races) return perform(mask);
+      f.if(i32.eqz(needsRaceCheck(plan, region)), () => {
+        perform(mask);
+        f.return();
+      });
+      f.loop((repeatIf) => {
+        const first = f.let("i32", i32.ctz(mask));
+        const batch = f.let("i32", plan.synchronises ? laneBit(first) : mask);
+        if (plan.synchronises) f.emit(tell(module, "synchronise", site, first, region, offsetOf(first)));
+        const left = f.let("i32", recordLanes(module, plan)(site, batch, region, origin));
+        const done = f.let("i32", i32.xor(batch, left));
+        f.if(done, () => perform(done));
+        f.if(left, () => {
+          const lane = f.let("i32", i32.ctz(left));
+          const offset = offsetOf(lane);
+          const silent = isSilent(plan, i64.add(Region.data.load(region), offset), laneOf(plan, planes, lane));
+          f.emit(settleAccess(module, plan)(site, lane, region, offset, silent));
+          perform(laneBit(lane));
+          f.set(done, i32.or(done, laneBit(lane)));
+        });
+        f.set(mask, i32.xor(mask, done));
+        repeatIf(mask);
+      });
     },
   );
 }
@@ -151,9 +141,9 @@ export function runAccess(module: ModuleBuilder, plan: AccessPlan): Callable {
       }
       if (plan.races) {
         f.if(needsRaceCheck(plan, region), () => {
-          const cells = new Cells(f, plan, site, region);
+          const cells = new CellRun(f, plan, site, region);
           f.if(i32.eqz(cells.isOneCell()), giveUp);
-          cells.checkRun(first, count, offset, giveUp);
+          cells.record(first, count, offset, giveUp);
         });
       }
       moveRun(

@@ -1,13 +1,13 @@
 /** The general access: each lane has an address of its own, and any of them may be wrong. */
 import { fits, isAligned, isIn, type Located, locateAnywhere } from "../../checks/bounds-code.ts";
-import { addCost, alignmentOf, costOfPattern, countRequest, measure } from "../../checks/counter-code.ts";
+import { addCost, costOfPattern, costOfScatter, countRequest } from "../../checks/counter-code.ts";
 import { extendFootprint } from "../../checks/footprint-code.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, i32, i32x4, i64, i64x2, v128, type Wat } from "../../wasm/wat.ts";
 import { Site, Worker } from "../abi.ts";
 import { Chunk } from "../lower/chunk.ts";
 import { type AccessPlan, elementIndexes, inSpace, integersOf, laneOf, nameOf, planeOffset } from "./access-plan.ts";
-import { CURRENT, callout, laneBit } from "./current.ts";
+import { CURRENT, callout, distanceOf, laneBit } from "./current.ts";
 import { laneAccess, mayRun, runAccess } from "./lane-access.ts";
 
 const { worker } = CURRENT;
@@ -166,7 +166,7 @@ class Scatter {
     const { module, f, plan } = this;
     const { site, planes, results } = this.operands;
     const count = f.let("i32", i32.popcnt(lanes));
-    const firstOffset = f.let("i64", element(origin, i32.load(element(worker, first, 4), Worker.offsets.offset), 1));
+    const firstOffset = f.let("i64", element(origin, distanceOf(first), 1));
     if (plan.footprint) {
       const low = f.let("i64", element(origin, this.across(lowest, i32x4.min_u), 1));
       const end = f.let("i64", i64.add(element(origin, this.across(highest, i32x4.max_u), 1), plan.bytes));
@@ -177,7 +177,7 @@ class Scatter {
       f.if(
         contiguous,
         () => f.set(cost, this.costOfRun(lanes, first, firstOffset)),
-        () => f.set(cost, measure(module, plan)(site, lanes, alignmentOf(plan, origin))),
+        () => f.set(cost, costOfScatter(module, f, plan, { site, mask: lanes, origin })),
       );
       f.emit(...addCost(plan, site, cost, count));
     }

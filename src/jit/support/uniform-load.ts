@@ -1,7 +1,7 @@
 import { fits, isAligned, locate } from "../../checks/bounds-code.ts";
 import { addCost, countRequest } from "../../checks/counter-code.ts";
 import { extendFootprint } from "../../checks/footprint-code.ts";
-import { needsRaceCheck, settleAccess } from "../../checks/race-code.ts";
+import { needsRaceCheck, recordBroadcast, settleAccess } from "../../checks/race-code.ts";
 import { isUnset, mayBeUnset } from "../../checks/unset-code.ts";
 import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
 import { i32, i64, i64x2, type Wat } from "../../wasm/wat.ts";
@@ -42,9 +42,10 @@ export function uniformLoad(module: ModuleBuilder, given: AccessPlan): Callable 
       }
       if (plan.synchronises) f.eachBit(mask, (lane) => f.emit(tell(module, "synchronise", site, lane, region, offset)));
       if (plan.races) {
-        // The first and the last lane stand for all: only one of the two can be the thread that last wrote.
         const settle = (lane: Wat): void => f.emit(settleAccess(module, plan)(site, lane, region, offset, 0));
-        f.if(needsRaceCheck(plan, region), () => {
+        f.block((done) => {
+          done(i32.eqz(needsRaceCheck(plan, region)));
+          done(recordBroadcast(module, plan)(site, mask, region, offset));
           settle(i32.ctz(mask));
           f.if(i32.and(mask, i32.sub(mask, 1)), () => settle(lastLane(mask)));
         });

@@ -1,0 +1,114 @@
+/** Performs the accesses of lanes that have passed every check. */
+import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
+import { i32, i64, type Wat } from "../../wasm/wat.ts";
+import { Region, Worker } from "../abi.ts";
+import {
+  type AccessPlan,
+  integersOf,
+  laneOf,
+  loadElement,
+  moveLane,
+  nameOf,
+  planeOffset,
+  registerType,
+  storeElement,
+} from "./access-plan.ts";
+import { updateFor } from "./atomics.ts";
+import { addToBacklog } from "./backlog.ts";
+import { CURRENT, distanceOf } from "./current.ts";
+
+const { worker } = CURRENT;
+const PARAMETERS = { mask: "i32", region: "i64", origin: "i64", planes: "i64", results: "i64" } as const;
+
+export function performLanes(module: ModuleBuilder, plan: AccessPlan): Callable {
+  return module.function(nameOf("perform", plan), PARAMETERS, undefined, (f, operands) => {
+    const { mask, region, origin, planes } = operands;
+    const start = f.let("i64", i64.add(Region.data.load(region), origin));
+    const pointerOf = (lane: Wat): Wat => f.let("i64", i64.add(start, i64.signed(distanceOf(lane))));
+    if (plan.kind === "atomic") return new AtomicLanes(module, f, plan, operands, pointerOf).emit();
+    f.eachBit(mask, (lane) => f.emit(...moveLane(plan, pointerOf(lane), f.let("i64", laneOf(plan, planes, lane)))));
+  });
+}
+
+class AtomicLanes {
+  constructor(
+    private readonly module: ModuleBuilder,
+    private readonly f: FunctionBuilder,
+    private readonly plan: AccessPlan,
+    private readonly operands: Record<keyof typeof PARAMETERS, Wat>,
+    private readonly pointerOf: (lane: Wat) => Wat,
+  ) {}
+
+  emit(): void {
+    const { f, plan, operands } = this;
+    if (plan.space !== "global") return this.alone();
+    if (plan.blind) {
+      f.if(Region.defersAtomics.load(operands.region), () => {
+        addToBacklog(f, plan, (add) =>
+          f.eachBit(operands.mask, (lane) => add(this.pointerOf(lane), this.operandsOf(lane)[0])),
+        );
+        f.return();
+      });
+    }
+    f.if(
+      Worker.parallel.load(worker),
+      () => this.amongWorkers(),
+      () => this.alone(),
+    );
+  }
+
+  private alone(): void {
+    const { f, plan } = this;
+    f.eachBit(this.operands.mask, (lane) => {
+      const pointer = this.pointerOf(lane);
+      const value = f.let(registerType(plan), loadElement(plan, pointer, 0));
+      this.apply(lane, value);
+      f.emit(storeElement(plan, pointer, 0, value));
+    });
+  }
+
+  /** Neighbouring lanes with one address share one swap, and a value that they leave as it was needs none. */
+  private amongWorkers(): void {
+    const { f, plan } = this;
+    const { mask } = this.operands;
+    const type = registerType(plan);
+    const { ne } = integersOf(plan);
+    const swap = plan.elementBytes === 2 ? "i32.atomic.rmw16.cmpxchg_u" : `${type}.atomic.rmw.cmpxchg`;
+    f.loop((repeatIf) => {
+      const first = f.let("i32", i32.ctz(mask));
+      const pointer = this.pointerOf(first);
+      const old = f.let(type, loadElement(plan, pointer, 0));
+      const [value, rest] = [f.let(type, old), f.let("i32", mask)];
+      f.block((ended) =>
+        f.loop((continueIf) => {
+          this.apply(f.let("i32", i32.ctz(rest)), value);
+          f.set(rest, i32.and(rest, i32.sub(rest, 1)));
+          ended(i32.eqz(rest));
+          continueIf(i32.eq(distanceOf(i32.ctz(rest)), distanceOf(first)));
+        }),
+      );
+      f.if(ne(value, old), () => repeatIf(ne(`(${swap} ${pointer} ${old} ${value})`, old)));
+      f.set(mask, rest);
+      repeatIf(mask);
+    });
+  }
+
+  /** Gives the lane the variable's value as its result, and updates the variable. */
+  private apply(lane: Wat, value: Wat): void {
+    const { module, f, plan } = this;
+    const { store, ne } = integersOf(plan);
+    const result = updateFor(module, f, plan)(value, this.operandsOf(lane));
+    const updated = f.let(registerType(plan), plan.elementBytes === 2 ? i32.and(result, 0xffff) : result);
+    if (plan.returnsOld) f.emit(store(laneOf(plan, this.operands.results, lane), value));
+    if (plan.countsChanges) f.emit(Worker.changes.increase(worker, ne(value, updated)));
+    f.set(value, updated);
+  }
+
+  private operandsOf(lane: Wat): Wat[] {
+    const { f, plan } = this;
+    const own = f.let("i64", laneOf(plan, this.operands.planes, lane));
+    return (plan.operation?.[0] === "cas" ? [0, 1] : [0]).map((index) =>
+      f.let(registerType(plan), integersOf(plan).load(own, planeOffset(plan, index))),
+    );
+  }
+}
