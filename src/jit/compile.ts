@@ -3,6 +3,7 @@ import { MAX_LINES } from "../checks/race-cell.ts";
 import { ModuleBuilder } from "../wasm/builder.ts";
 import { LEAST_FRAME_BYTES, MEMORY_PAGES } from "./abi.ts";
 import { numberBlindAtomics } from "./analysis/blind-atomics.ts";
+import { gridStrideLoops } from "./analysis/grid-stride.ts";
 import { stronglyConnected } from "./analysis/order.ts";
 import { traceProvenance } from "./analysis/provenance.ts";
 import { assignRoles } from "./analysis/roles.ts";
@@ -50,7 +51,8 @@ export function generate(
   module.import("gpu", "memory", `(memory i64 ${MEMORY_PAGES} ${MEMORY_PAGES} shared)`);
   module.import("gpu", "worker", "(global $worker i64)");
   const stackUse = new Map(recursive.map(({ linked, localBytes }) => [linked, localBytes + LEAST_FRAME_BYTES]));
-  const context: KernelContext = { module, variant, scope, roles, synchronises, steps: [], stackUse };
+  const sharedLoops = new Set(roles.listens ? [] : functions.flatMap(gridStrideLoops));
+  const context: KernelContext = { module, variant, scope, roles, sharedLoops, synchronises, steps: [], stackUse };
   const lowered = new Map(functions.map((fn) => [fn, lowerFunction(context, fn)]));
   exportEntryPoints(module, variant, functionName(kernel), costPerTurn(functions[0]));
   const blindPlans = blindAtomics.map((access) => inSpace(planFor(access, false, context), "global"));

@@ -75,7 +75,7 @@ export function assignRoles(functions: IrFunction[], sites: SiteFacts[]): Roles 
 const accessesIn = (blocks: BasicBlock[]): Access[] =>
   blocks.flatMap(({ nodes }) => nodes.filter((node) => node.op === "access"));
 
-function exitConditions(blocks: BasicBlock[], { header, latch }: Loop): number[] {
+export function exitConditions(blocks: BasicBlock[], { header, latch }: Loop): number[] {
   const leaves = ({ successors }: BasicBlock): boolean =>
     successors.some(({ index }) => index < header || index > latch);
   return blocks

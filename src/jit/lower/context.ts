@@ -6,7 +6,7 @@ import type { Roles } from "../analysis/roles.ts";
 import type { Shapes } from "../analysis/shapes.ts";
 import type { TraceStep, Variant } from "../compiled.ts";
 import type { KernelScope } from "../front/kernel-scope.ts";
-import type { IrFunction } from "../ir.ts";
+import type { IrFunction, Loop } from "../ir.ts";
 import type { LinkedFunction } from "../linked.ts";
 import type { Emitter } from "../operations/operation.ts";
 import { CURRENT } from "../support/current.ts";
@@ -17,6 +17,8 @@ export interface KernelContext {
   variant: Variant;
   scope: KernelScope;
   roles: Roles;
+  /** Loops in which a warp lets the next one run after each turn. */
+  sharedLoops: Set<Loop>;
   synchronises: boolean;
   steps: TraceStep[];
   /** For each function that can call itself: the least that a call of it takes of the thread's stack. */

@@ -25,10 +25,11 @@ function sweep(module: ModuleBuilder, variant: Variant, kernel: string, costPerT
   return module.function("sweep", { block: "i64" }, "i32", (f, { block }) => {
     const { worker } = CURRENT;
     const deadline = f.let("i64", i64.add(Worker.spent.load(worker), BLOCK_SLICE));
+    const hasTimeLeft = i64.lt_s(Worker.spent.load(worker), deadline);
     f.emit(Worker.block.store(worker, block));
     f.loop((repeatIf) => {
       const barrierSite = f.let("i32", -1);
-      const [irregular, exited] = [f.let("i32", 0), f.let("i32", 0)];
+      const [irregular, exited, yielded] = [f.let("i32", 0), f.let("i32", 0), f.let("i32", 0)];
       eachStrand(f, block, (strand) => {
         const status = f.let("i32", Strand.status.load(strand));
         f.if(i32.eq(status, Status.ready), () => {
@@ -37,6 +38,7 @@ function sweep(module: ModuleBuilder, variant: Variant, kernel: string, costPerT
           f.set(status, `(call $${kernel} ${frameOf(strand)})`);
           f.emit(Strand.status.store(strand, status));
           f.emit(Worker.spent.increase(worker, i64.signed(i32.sub(FUEL + costPerTurn, Worker.fuel.load(worker)))));
+          f.set(yielded, i32.or(yielded, i32.eq(status, Status.ready)));
         });
         const warp = f.let("i64", Strand.warp.load(strand));
         f.set(exited, i32.or(exited, i32.xor(Warp.alive.load(warp), Warp.launched.load(warp))));
@@ -51,6 +53,7 @@ function sweep(module: ModuleBuilder, variant: Variant, kernel: string, costPerT
           f.set(barrierSite, site);
         });
       });
+      f.if(yielded, () => repeatIf(hasTimeLeft));
       f.if(irregular, () => f.return(i32.const(0)));
       f.if(i32.lt_s(barrierSite, 0), () => f.return(i32.const(1)));
       const isSkippable = Site.tag.load(element(Worker.sites.load(worker), barrierSite, Site.byteLength));
@@ -60,7 +63,7 @@ function sweep(module: ModuleBuilder, variant: Variant, kernel: string, costPerT
       eachStrand(f, block, (strand) =>
         f.if(i32.ne(Strand.status.load(strand), Status.done), () => f.emit(Strand.status.store(strand, Status.ready))),
       );
-      repeatIf(i64.lt_s(Worker.spent.load(worker), deadline));
+      repeatIf(hasTimeLeft);
     });
     f.return(i32.const(0));
   });
