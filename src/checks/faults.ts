@@ -1,8 +1,10 @@
-import { outlineOf } from "../findings/outline.ts";
+import type { Outline } from "../findings/finding.ts";
+import { joinOutlines, outlineOf } from "../findings/outline.ts";
 import type { Death } from "../gpu/api.ts";
 import type { Execution } from "../gpu/execution.ts";
 import { positionIn } from "../gpu/job.ts";
-import { GLOBAL_SLOT, LOCAL_ADDRESS, Region, SHARED_ADDRESS, Warp, Worker } from "../jit/abi.ts";
+import { firstLane, lanesIn, lastLane } from "../gpu/strands.ts";
+import { GLOBAL_SLOT, LANES, LOCAL_ADDRESS, Region, SHARED_ADDRESS, Warp, Worker } from "../jit/abi.ts";
 import { bytesOf } from "../jit/compiled.ts";
 import { widenFault } from "./incidents.ts";
 
@@ -80,49 +82,84 @@ export function resolveAddress(run: Execution, decoded: Decoded, lane: number): 
   return { region, offset, size: arena.get(region, Region.size), start: 0 };
 }
 
-/** Records an access that generated code has dropped, and kills the kernel where hardware would. */
+/** Undefined for an access that is not faulty. */
+type Outcome = Death | "unnoticed" | undefined;
+
+/** Records accesses that generated code has dropped, and kills the kernel where hardware would. */
 export class Faults {
-  /** Threads that hardware would have stopped. What they do next is only a consequence. */
-  private dead = new Set<number>();
+  /** Per warp, the lanes that hardware would have stopped. What they do next is only a consequence. */
+  private readonly dead = new Int32Array(LANES);
   private deadIn = -1;
 
   constructor(private readonly run: Execution) {}
 
-  record(site: number, lane: number, low: number, high: number): void {
+  /** As `Callouts.fault`. Lanes whose faults are alike are recorded together, as there may be billions. */
+  record(site: number, near: number, low: number, high: number): number {
     const { run } = this;
+    const { offsets, machine, job } = run;
     const { access } = run.kernel.facts.sites[site];
-    const thread = run.threadAt(lane);
-    if (!access || (this.deadIn === thread.block && this.dead.has(thread.thread))) return;
+    const first = firstLane(near);
+    if (!access) return 1 << first;
     const address = (access.space === "shared" ? SHARED_ADDRESS.window : BigInt(high >>> 0) << 32n) | BigInt(low >>> 0);
     const decoded = decodeAddress(address);
-    const { region, offset, size, start } = resolveAddress(run, decoded, lane);
+    const { region, offset, size } = resolveAddress(run, decoded, first);
     const bytes = bytesOf(access);
-    const freed = region === run.machine.graveyard;
-    const inside = offset >= 0 && offset + bytes <= size;
-    const far = !freed && Math.max(-offset, offset - size) > UNNOTICED[decoded.space];
-    const death: Death | undefined = far ? "illegal-address" : low % bytes !== 0 ? "misaligned-address" : undefined;
+    const freed = region === machine.graveyard;
+    const isInside = (by: number): boolean => offset + by >= 0 && offset + by + bytes <= size;
+    const outcomeAt = (by: number): Outcome => {
+      if (!freed && Math.max(-offset - by, offset + by - size) > UNNOTICED[decoded.space]) return "illegal-address";
+      if (((low + by) & (bytes - 1)) !== 0) return "misaligned-address";
+      return isInside(by) ? undefined : "unnoticed";
+    };
+    const registeredAt = (by: number): number =>
+      decoded.space === "global" && job.registered.length > 0 ? registeredRegion(run, decoded.address + by) : 0;
+    const [outcome, inside, registered] = [outcomeAt(0), isInside(0), registeredAt(0)];
+    const { block, thread } = run.threadAt(first);
+    const warp = thread >> 5;
+    const dead = this.deadIn === block ? this.dead[warp] : 0;
+    let [faulty, least, most] = [0, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+    for (let rest = near; rest !== 0; rest &= rest - 1) {
+      const by = offsets[firstLane(rest)] - offsets[first];
+      if (outcomeAt(by) !== outcome || isInside(by) !== inside || registeredAt(by) !== registered) continue;
+      faulty |= rest & -rest;
+      if (dead & rest & -rest) continue;
+      least = Math.min(least, by);
+      most = Math.max(most, by);
+    }
+    const lanes = faulty & ~dead;
+    if (lanes === 0) return faulty;
+
     const object =
-      decoded.space === "local"
-        ? start - lane * run.arena.get(run.worker, Worker.localLaneBytes)
-        : decoded.space === "shared"
-          ? decoded.variable
-          : region;
-    const variety = `${object} ${inside} ${freed || region === run.machine.nowhere ? high >> 3 : ""}`;
-    const fatal = death !== undefined;
-    const { grid, block } = run.job;
-    const outline = outlineOf(
-      { block: positionIn(thread.block, grid), thread: positionIn(thread.thread, block) },
-      block,
-    );
-    const reach = { lowest: address, highest: address, fatal, freed, outline };
-    const incident = run.record("fault", { site, thread, variety }, (previous) => ({
+      decoded.space === "local" ? decoded.storedAt : decoded.space === "shared" ? decoded.variable : region;
+    const variety = `${object} ${inside} ${freed || region === machine.nowhere ? high >> 3 : ""}`;
+    const death = outcome === "unnoticed" ? undefined : outcome;
+    const [lowest, highest] = [address + BigInt(least), address + BigInt(most)];
+    const reach = { lowest, highest, fatal: death !== undefined, freed, outline: this.outline(warp, lanes) };
+    const witness = firstLane(lanes);
+    const incident = run.record("fault", { site, thread: run.threadAt(witness), lanes, variety }, (previous) => ({
       ...(previous ?? reach),
-      address,
+      address: address + BigInt(offsets[witness] - offsets[first]),
     }));
     if (incident) widenFault(incident.detail, reach);
-    if (!death) return;
-    if (this.deadIn !== thread.block) [this.dead, this.deadIn] = [new Set(), thread.block];
-    this.dead.add(thread.thread);
+    if (death) this.kill(warp, lanes, death);
+    return faulty;
+  }
+
+  private kill(warp: number, lanes: number, death: Death): void {
+    const { run } = this;
+    if (this.deadIn !== run.block.index) this.dead.fill(0);
+    this.deadIn = run.block.index;
+    this.dead[warp] |= lanes;
     run.kill(death);
+  }
+
+  private outline(warp: number, lanes: number): Outline {
+    const { grid, block } = this.run.job;
+    const position = positionIn(this.run.block.index, grid);
+    const ends = [firstLane(lanes), lastLane(lanes)];
+    const rowOf = (lane: number): number => Math.floor((warp * LANES + lane) / block[0]);
+    return (rowOf(ends[0]) === rowOf(ends[1]) ? ends : [...lanesIn(lanes)])
+      .map((lane) => outlineOf({ block: position, thread: positionIn(warp * LANES + lane, block) }, block))
+      .reduce(joinOutlines);
   }
 }

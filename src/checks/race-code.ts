@@ -26,7 +26,7 @@ class Cells extends CellView {
   recordLane(lane: Wat, offset: Wat, giveUp: () => void): void {
     const { f, plan } = this;
     const index = f.let("i64", this.onlyCellOffset(offset));
-    const me = f.let("i32", i32.add(this.warpFirst, lane));
+    const me = f.let("i32", this.threadNumber(lane));
     const cellIn = (cells: Wat): Wat => f.let("i64", i64.load(i64.add(cells, index)));
     if (plan.kind === "load") this.ifConcurrent(cellIn(this.writes), me, giveUp);
     else f.if(this.hasReads, () => this.ifConcurrent(cellIn(this.reads), me, giveUp));
@@ -70,7 +70,7 @@ class Cells extends CellView {
   settle(lane: Wat, offset: Wat, silent: Wat, conflict: (cell: Wat, circumstances: Wat) => Wat): void {
     const { f, plan } = this;
     const index = f.let("i64", this.cellOffset(offset));
-    const me = f.let("i32", i32.add(this.warpFirst, lane));
+    const me = f.let("i32", this.threadNumber(lane));
     const [writePointer, readPointer] = [this.writes, this.reads].map((cells) => f.let("i64", i64.add(cells, index)));
     const written = f.let("i64", i64.load(writePointer));
     const read = f.let("i64", 0);
@@ -252,7 +252,7 @@ export function settleAccess(module: ModuleBuilder, plan: AccessPlan): Callable 
     f.if(i32.gt_u(cells.granule, Math.log2(bytes)), () => f.return());
     const end = f.let("i64", i64.add(offset, bytes));
     f.loop((repeatIf) => {
-      const place = [Site.index.load(site), lane, i64.toNumber(region), i64.toNumber(offset)];
+      const place = [Site.index.load(site), cells.threadNumber(lane), i64.toNumber(region), i64.toNumber(offset)];
       const conflict = callout(module, "conflict");
       cells.settle(lane, offset, silent, (cell, circumstances) =>
         conflict(...place, whoOf(cell), whenOf(cell), circumstances),

@@ -49,6 +49,10 @@ export class CellView {
     return i32.eq(this.granule, Math.log2(this.plan.bytes));
   }
 
+  threadNumber(lane: Wat): Wat {
+    return i32.add(this.warpFirst, lane);
+  }
+
   protected ownCells(): Wat {
     return this.plan.kind === "load" ? this.reads : this.writes;
   }

@@ -10,13 +10,16 @@ export const setBitsLength = (size: number): number => Math.ceil(size / 4);
 export class SetBits {
   constructor(private readonly arena: Arena) {}
 
-  /** A bit for each unset byte among at most 32. */
-  unsetMask(region: number, offset: number, length: number): number {
-    if (this.allSet(region)) return 0;
+  /** For accesses of at most 32 bytes to a region that is not all set: from an offset to a bit for each unset byte. */
+  reader(region: number, length: number): (offset: number) => number {
     const bits = this.arena.get(region, Region.setBits);
-    let unset = 0;
-    for (let byte = 0; byte < length; byte++) if (!this.isSet(bits, offset + byte)) unset |= 1 << byte;
-    return unset;
+    const wanted = (2 ** length - 1) | 0;
+    return (offset) => {
+      const [first, skipped] = [bits + Math.floor(offset / 4), offset & 3];
+      let set = this.arena.byte(first) >> skipped;
+      for (let at = 4 - skipped, word = 1; at < length; at += 4, word++) set |= this.arena.byte(first + word) << at;
+      return ~set & wanted;
+    };
   }
 
   mark(region: number, offset: number, length: number, set: boolean): void {

@@ -21,6 +21,8 @@ interface Taint {
 
 type Registers = Map<number, Taint>;
 
+const untainted = (origin: Origin): Taint => ({ origin, whole: 0, computed: 0, partial: 0 });
+
 const REGISTERS_PER_FRAME = 2 ** 22;
 
 export class UndefinedValues {
@@ -36,31 +38,40 @@ export class UndefinedValues {
     this.setBits = new SetBits(run.arena);
   }
 
-  load(site: number, lane: number, region: number, offset: number): void {
+  load(site: number, lanes: number, region: number, start: number): void {
     const { run } = this;
     const { access, inLibrary } = run.kernel.facts.sites[site];
-    const place = run.placeOf(region, offset);
+    const originIn = (lane: number, past = 0) => ({
+      site,
+      thread: run.threadAt(lane),
+      place: run.placeOf(region, start + run.offsets[lane] + past),
+    });
+    const origin = originIn(firstLane(lanes));
+    const { place } = origin;
     // Libraries read whole tiles of their own scratch space, and discard what is not theirs.
     if (!access || (inLibrary && place.space !== "global" && access.kind === "load")) return;
     if (place.space === "shared" && run.kernel.facts.shared[place.variable].preset) return;
-    const origin = { site, thread: run.threadAt(lane), place };
     const use = access.kind === "atomic" ? site : this.reported.get(site);
     if (access.operation?.[0] === "exch") return;
-    if (use !== undefined) return this.report(origin, use);
-    const unset = this.setBits.unsetMask(region, offset, bytesOf(access));
-    const all = 2 ** access.elementBytes - 1;
-    for (let element = 0; element < access.elements; element++) {
-      const bytes = (unset >>> (element * access.elementBytes)) & all;
-      if (bytes === 0) continue;
-      const taint = this.arrive(site, element, {
-        ...origin,
-        place: { ...place, offset: offset + element * access.elementBytes },
-      });
-      if (bytes === all) taint.whole |= 1 << lane;
-      else {
-        taint.partial |= 1 << lane;
-        taint.bytes ??= new Uint8Array(LANES);
-        taint.bytes[lane] = bytes;
+    if (use !== undefined) return this.report(origin, use, lanes);
+    const { elements, elementBytes } = access;
+    const all = 2 ** elementBytes - 1;
+    const unsetAt = this.setBits.reader(region, bytesOf(access));
+    const taints = this.arrivalsAt(site);
+    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+      const lane = firstLane(rest);
+      const unset = unsetAt(start + run.offsets[lane]);
+      for (let element = 0; element < elements; element++) {
+        const bytes = (unset >>> (element * elementBytes)) & all;
+        if (bytes === 0) continue;
+        const taint = taints[element] ?? untainted(originIn(lane, element * elementBytes));
+        taints[element] = taint;
+        if (bytes === all) taint.whole |= 1 << lane;
+        else {
+          taint.partial |= 1 << lane;
+          taint.bytes ??= new Uint8Array(LANES);
+          taint.bytes[lane] = bytes;
+        }
       }
     }
   }
@@ -69,26 +80,43 @@ export class UndefinedValues {
     const { run } = this;
     if (run.kernel.facts.sites[site].inLibrary && !run.kernel.facts.sites[site].location) return;
     const lane = firstLane(lanes);
-    const taint = this.arrive(site, 0, { site, thread: run.threadAt(lane), sourceLane: this.sourceLane(lane) });
-    taint.whole = taint.computed = lanes;
+    const origin = { site, thread: run.threadAt(lane), sourceLane: this.sourceLane(lane) };
+    this.arrivalsAt(site)[0] = { origin, whole: lanes, computed: lanes, partial: 0 };
   }
 
   /** A computed value that leaves the kernel is used; a copied one stays undefined where it lands. */
-  store(site: number, lane: number, region: number, offset: number): void {
+  store(site: number, lanes: number, region: number, start: number): void {
     const { run } = this;
     const { access } = run.kernel.facts.sites[site];
     if (!access || this.leaving?.site !== site) return;
-    const leavesKernel = run.placeOf(region, offset).space === "global";
-    for (const [element, taint] of this.leaving.taints.entries()) {
-      if (!taint || !((taint.whole | taint.partial) & (1 << lane))) continue;
-      if (leavesKernel && taint.computed & (1 << lane)) this.report(taint.origin, site);
-      else if (!run.arena.get(region, Region.hostVisible)) {
-        const bytes = taint.whole & (1 << lane) ? 0xff : (taint.bytes?.[lane] ?? 0);
-        const start = offset + element * access.elementBytes;
-        for (let byte = 0; byte < access.elementBytes; byte++)
-          if (bytes & (1 << byte)) this.setBits.mark(region, start + byte, 1, false);
+    const { taints } = this.leaving;
+    const leavesKernel = run.placeOf(region, start).space === "global";
+    const isTracked = !run.arena.get(region, Region.hostVisible);
+    let [from, to] = [0, 0];
+    const markUnset = (): void => {
+      if (to > from) this.setBits.mark(region, from, to - from, false);
+    };
+    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+      const lane = firstLane(rest);
+      for (let element = 0; element < taints.length; element++) {
+        const taint = taints[element];
+        if (!taint || !((taint.whole | taint.partial) & (1 << lane))) continue;
+        if (leavesKernel && taint.computed & (1 << lane)) this.report(taint.origin, site);
+        else if (isTracked) {
+          const bytes = taint.whole & (1 << lane) ? 0xff : (taint.bytes?.[lane] ?? 0);
+          const offset = start + run.offsets[lane] + element * access.elementBytes;
+          for (let byte = 0; byte < access.elementBytes; byte++) {
+            if (!(bytes & (1 << byte))) continue;
+            if (offset + byte !== to) {
+              markUnset();
+              from = offset + byte;
+            }
+            to = offset + byte + 1;
+          }
+        }
       }
     }
+    markUnset();
   }
 
   trace(frame: number, firstStep: number, endStep: number, mask: number): void {
@@ -178,20 +206,22 @@ export class UndefinedValues {
     return registers;
   }
 
-  private arrive(site: number, element: number, origin: Origin): Taint {
+  private arrivalsAt(site: number): (Taint | undefined)[] {
     this.registers();
     const taints = this.arriving.get(site) ?? [];
     this.arriving.set(site, taints);
-    taints[element] ??= { origin, whole: 0, computed: 0, partial: 0 };
-    return taints[element];
+    return taints;
   }
 
-  private report(origin: Origin, use: number): void {
+  private report(origin: Origin, use: number, lanes?: number): void {
     const { run } = this;
     if (run.block.doomed) return;
     if ("place" in origin) {
       this.reported.set(origin.site, use);
-      run.record("unset", origin, () => ({ place: origin.place, use: run.blame(use) }));
+      run.record("unset", { site: origin.site, thread: origin.thread, lanes }, () => ({
+        place: origin.place,
+        use: run.blame(use),
+      }));
     } else run.record("absent-source", origin, () => ({ use: run.blame(use), sourceLane: origin.sourceLane }));
   }
 }

@@ -5,7 +5,7 @@ import type { Death } from "./api.ts";
 import type { Arena } from "./arena.ts";
 import type { Job, JobResult, Machine, Output } from "./job.ts";
 import type { ResidentBlock } from "./resident-block.ts";
-import { framesOf } from "./strands.ts";
+import { framesOf, laneCount } from "./strands.ts";
 
 /** Beyond this many causes in one launch, more would only repeat them. */
 const MOST_INCIDENTS = 512;
@@ -23,6 +23,7 @@ export class Execution {
   readonly output: Output[] = [];
   death: JobResult["death"];
   private running: ResidentBlock | undefined;
+  private laneOffsets: Int32Array | undefined;
   private lastKeys: { kind: string; variety: string | number; key: string }[] | undefined;
 
   constructor(
@@ -50,6 +51,14 @@ export class Execution {
     return this.arena.get(this.worker, Worker.strand);
   }
 
+  /** `Worker.offsets`. */
+  get offsets(): Int32Array {
+    if (this.laneOffsets) return this.laneOffsets;
+    const { buffer, byteOffset } = this.arena.words(this.worker + Worker.offsets.offset, LANES);
+    this.laneOffsets = new Int32Array(buffer, byteOffset, LANES);
+    return this.laneOffsets;
+  }
+
   threadAt(lane: number, strand = this.strand): Thread {
     const { arena } = this;
     return { block: this.block.index, thread: arena.get(arena.get(strand, Strand.warp), Warp.index) * LANES + lane };
@@ -73,13 +82,16 @@ export class Execution {
     return calls.findLast((call) => sites[call].location) ?? site;
   }
 
-  /** Counts one occurrence. `describe` is called only if this thread is the earliest so far. */
+  /**
+   * Counts one occurrence, or one for each of `lanes` in the thread's warp, of which it must be the first.
+   * `describe` is called only if this thread is the earliest so far.
+   */
   record<Kind extends Detail["kind"]>(
     kind: Kind,
-    where: { site: number; thread: Thread; strand?: number; variety?: string | number },
+    where: { site: number; thread: Thread; lanes?: number; strand?: number; variety?: string | number },
     describe: (previous?: Incident<Kind>["detail"]) => Omit<Incident<Kind>["detail"], "kind">,
   ): Incident<Kind> | undefined {
-    const { site, thread, strand, variety = "" } = where;
+    const { site, thread, lanes = 1 << thread.thread, strand, variety = "" } = where;
     const blamed = this.blame(site, strand);
     const key = this.keyOf(kind, blamed, variety);
     let incident = this.incidents.get(key) as Incident<Kind> | undefined;
@@ -94,16 +106,21 @@ export class Execution {
       incident = Object.assign(incident ?? { key, count: 0, threads: 0 }, witness);
       this.incidents.set(key, incident);
     }
-    incident.count++;
-    const { met } = this.block.extras;
-    let lanes = met.get(incident);
-    if (!lanes) {
-      lanes = new Int32Array(LANES);
-      met.set(incident, lanes);
-    }
-    if (((lanes[thread.thread >> 5] >>> thread.thread) & 1) === 0) incident.threads++;
-    lanes[thread.thread >> 5] |= 1 << thread.thread;
+    this.count(incident, thread.thread >> 5, lanes);
     return incident;
+  }
+
+  /** Counts more occurrences, in threads of the running block that come after the incident's first. */
+  count(incident: Incident, warp: number, lanes: number): void {
+    const { met } = this.block.extras;
+    let known = met.get(incident);
+    if (!known) {
+      known = new Array(LANES).fill(0);
+      met.set(incident, known);
+    }
+    incident.count += laneCount(lanes);
+    incident.threads += laneCount(lanes & ~known[warp]);
+    known[warp] |= lanes;
   }
 
   /** A fault may recur a billion times, and spelling its key anew would be most of the cost. */

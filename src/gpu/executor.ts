@@ -1,6 +1,6 @@
 import { Faults, registeredRegion } from "../checks/faults.ts";
 import { HappensBefore } from "../checks/happens-before.ts";
-import { judgeConflict } from "../checks/races.ts";
+import { Races } from "../checks/races.ts";
 import { UndefinedValues } from "../checks/undefined-values.ts";
 import { type Callouts, LANES, Site, Worker } from "../jit/abi.ts";
 import type { Field } from "../wasm/struct.ts";
@@ -23,6 +23,7 @@ export class Share {
   private readonly touches: Touches;
   private readonly idle: ResidentBlock[];
   private madeFaults: Faults | undefined;
+  private madeRaces: Races | undefined;
   private madeUndefined: UndefinedValues | undefined;
 
   constructor(
@@ -52,6 +53,11 @@ export class Share {
   get faults(): Faults {
     this.madeFaults ??= new Faults(this.run);
     return this.madeFaults;
+  }
+
+  get races(): Races {
+    this.madeRaces ??= new Races(this.run, this.order);
+    return this.madeRaces;
   }
 
   get undefinedValues(): UndefinedValues {
@@ -180,27 +186,19 @@ export class Executor {
   }
 
   private readonly callouts: Callouts = {
-    fault: (site, lane, low, high) => this.share.faults.record(site, lane, low, high),
+    fault: (site, lanes, low, high) => this.share.faults.record(site, lanes, low, high),
     registered: (address) => registeredRegion(this.share.run, address),
     retireFootprint: (site) => this.share.retireFootprint(site),
-    unsetLoad: (site, lane, region, offset) => this.share.undefinedValues.load(site, lane, region, offset),
-    unsetStore: (site, lane, region, offset) => this.share.undefinedValues.store(site, lane, region, offset),
+    unsetLoad: (site, lanes, region, origin) => this.share.undefinedValues.load(site, lanes, region, origin),
+    unsetStore: (site, lanes, region, origin) => this.share.undefinedValues.store(site, lanes, region, origin),
     traceUnset: (frame, first, end, mask) => this.share.undefinedValues.trace(frame, first, end, mask),
     absentSource: (site, lanes) => this.share.undefinedValues.absentSource(site, lanes),
     outsideMask: (site, lanes) => {
       const { run } = this.share;
       run.record("outside-mask", { site, thread: run.threadAt(firstLane(lanes)) }, () => ({ lanes }));
     },
-    conflict: (site, lane, region, offset, who, when, circumstances) =>
-      judgeConflict(this.share.run, this.share.order, {
-        site,
-        lane,
-        region,
-        offset,
-        who,
-        when: when >>> 0,
-        circumstances,
-      }),
+    conflict: (site, number, region, offset, who, when, circumstances) =>
+      this.share.races.judge({ site, number, region, offset, who, when: when >>> 0, circumstances }),
     synchronise: (site, lane, region, offset) => this.share.order?.access(site, lane, region, offset),
     fence: (site, mask) => {
       const { run, order, kernel } = this.share;

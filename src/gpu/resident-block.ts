@@ -20,7 +20,7 @@ export interface BlockExtras {
   doomed: boolean;
   slices: number;
   /** Per warp, the lanes that have met each incident. */
-  met: Map<Incident, Int32Array>;
+  met: Map<Incident, number[]>;
   /** Per strand, where it last polled and with which lanes. */
   polls: Map<number, string>;
   barriers: Map<number, NamedBarrier>;

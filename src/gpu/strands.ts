@@ -8,7 +8,13 @@ export function* lanesIn(mask: number): Generator<number> {
 }
 
 export const firstLane = (mask: number): number => 31 - Math.clz32(mask & -mask);
-export const laneCount = (mask: number): number => [...lanesIn(mask)].length;
+export const lastLane = (mask: number): number => 31 - Math.clz32(mask);
+
+export function laneCount(mask: number): number {
+  let count = 0;
+  for (let rest = mask; rest !== 0; rest &= rest - 1) count++;
+  return count;
+}
 
 /** A strand's frames, outermost first. */
 export function framesOf(arena: Arena, strand: number): number[] {

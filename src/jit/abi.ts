@@ -246,20 +246,24 @@ export const Frame = struct({
 
 /** What generated code calls out to. Sites go by index; regions, offsets and frames as `f64`s. */
 export interface Callouts {
-  /** An access outside every region, or a misaligned one. */
-  fault(site: number, lane: number, addressLow: number, addressHigh: number): void;
+  /**
+   * The first of `lanes` accesses an address outside every region, or a misaligned one. The others' addresses name
+   * the same object, and differ as `Worker.offsets` do. Returns those that it found faulty.
+   */
+  fault(site: number, lanes: number, addressLow: number, addressHigh: number): number;
   /** The region of registered host memory that holds an address, or the one of no bytes. */
   registered(address: number): number;
   retireFootprint(site: number): void;
-  unsetLoad(site: number, lane: number, region: number, offset: number): void;
-  unsetStore(site: number, lane: number, region: number, offset: number): void;
+  /** Each lane's access is at `origin` plus its word of `Worker.offsets`. */
+  unsetLoad(site: number, lanes: number, region: number, origin: number): void;
+  unsetStore(site: number, lanes: number, region: number, origin: number): void;
   traceUnset(frame: number, firstStep: number, endStep: number, mask: number): void;
   absentSource(site: number, lanes: number): void;
   outsideMask(site: number, lanes: number): void;
-  /** `who` and `when` are the cell that the access clashes with; `circumstances` has the bits of `Clash`. */
+  /** Thread number `me` clashes with the cell of `who` and `when`; `circumstances` has the bits of `Clash`. */
   conflict(
     site: number,
-    lane: number,
+    me: number,
     region: number,
     offset: number,
     who: number,
@@ -272,7 +276,7 @@ export interface Callouts {
 }
 
 export const CALLOUT_SIGNATURES: Record<keyof Callouts, { takes: ValueType[]; gives?: ValueType }> = {
-  fault: { takes: ["i32", "i32", "i32", "i32"] },
+  fault: { takes: ["i32", "i32", "i32", "i32"], gives: "i32" },
   registered: { takes: ["f64"], gives: "f64" },
   retireFootprint: { takes: ["i32"] },
   unsetLoad: { takes: ["i32", "i32", "f64", "f64"] },

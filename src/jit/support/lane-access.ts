@@ -25,10 +25,10 @@ export const tell = (
   module: ModuleBuilder,
   name: "unsetLoad" | "unsetStore" | "synchronise",
   site: Wat,
-  lane: Wat,
+  lanes: Wat,
   region: Wat,
   offset: Wat,
-): Wat => callout(module, name)(Site.index.load(site), lane, i64.toNumber(region), i64.toNumber(offset));
+): Wat => callout(module, name)(Site.index.load(site), lanes, i64.toNumber(region), i64.toNumber(offset));
 
 /** Whether a store would leave memory as it is. */
 function isSilent(plan: AccessPlan, pointer: Wat, lane: Wat): Wat {
@@ -47,26 +47,22 @@ export function laneAccess(module: ModuleBuilder, plan: AccessPlan): Callable {
     undefined,
     (f, { site, mask, region, origin, planes, results }) => {
       const offsetOf = (lane: Wat): Wat => f.let("i64", i64.add(origin, i64.signed(distanceOf(lane))));
-      const eachLane = (body: (lane: Wat, offset: Wat) => void): void =>
-        f.eachBit(mask, (lane) => body(lane, offsetOf(lane)));
       if (plan.unset) {
         f.if(mayBeUnset(region), () => {
-          const setBits = f.let("i64", Region.setBits.load(region));
-          eachLane((lane, offset) => {
-            if (plan.kind !== "store") {
-              f.if(isUnset(setBits, offset, plan.bytes), () =>
-                f.emit(tell(module, "unsetLoad", site, lane, region, offset)),
-              );
-            }
+          const [setBits, unset] = [f.let("i64", Region.setBits.load(region)), f.let("i32", 0)];
+          f.eachBit(mask, (lane) => {
+            const offset = offsetOf(lane);
+            if (plan.kind !== "store")
+              f.if(isUnset(setBits, offset, plan.bytes), () => f.set(unset, i32.or(unset, laneBit(lane))));
             if (plan.kind !== "load") markSet(f, setBits, offset, plan.bytes, plan.space === "global");
           });
+          if (plan.kind !== "store") f.if(unset, () => f.emit(tell(module, "unsetLoad", site, unset, region, origin)));
         });
       }
       if (plan.unset && plan.kind === "store") {
-        f.if(Worker.storeHasUnset.load(worker), () => {
-          eachLane((lane, offset) => f.emit(tell(module, "unsetStore", site, lane, region, offset)));
-          f.emit(Worker.storeHasUnset.store(worker, 0));
-        });
+        f.if(Worker.storeHasUnset.load(worker), () =>
+          f.emit(tell(module, "unsetStore", site, mask, region, origin), Worker.storeHasUnset.store(worker, 0)),
+        );
       }
       const perform = (lanes: Wat): void => f.emit(performLanes(module, plan)(lanes, region, origin, planes, results));
       if (plan.countsChanges && plan.kind === "store") f.emit(Worker.changes.increase(worker, 1));

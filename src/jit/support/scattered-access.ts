@@ -4,7 +4,7 @@ import { addCost, costOfPattern, costOfScatter, countRequest } from "../../check
 import { extendFootprint } from "../../checks/footprint-code.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, i32, i32x4, i64, i64x2, v128, type Wat } from "../../wasm/wat.ts";
-import { Site, Worker } from "../abi.ts";
+import { LANES, SHARED_ADDRESS, Site, Worker } from "../abi.ts";
 import { Chunk } from "../lower/chunk.ts";
 import { type AccessPlan, elementIndexes, inSpace, integersOf, laneOf, nameOf, planeOffset } from "./access-plan.ts";
 import { CURRENT, callout, distanceOf, laneBit } from "./current.ts";
@@ -13,6 +13,8 @@ import { laneAccess, mayRun, runAccess } from "./lane-access.ts";
 const { worker } = CURRENT;
 /** Offsets are 32 bits, so a larger allocation is taken a window at a time. */
 const HALF_WINDOW = 2 ** 30;
+/** No object has a narrower range of addresses to itself than a shared variable. */
+const ONE_OBJECT = 2 ** SHARED_ADDRESS.shift;
 
 const PARAMETERS = {
   site: "i64",
@@ -85,7 +87,7 @@ class Scatter {
       const address = f.let("i64", i64.add(given, displacement));
       const located = locateAnywhere(module, f, plan.space, address);
       const { offset, size } = located;
-      const finished = f.let("i32", laneBit(lane));
+      const finished = f.let("i32", 0);
       f.if(
         i32.and(fits(offset, i64.add(offset, plan.bytes), size), isAligned(address, plan.bytes)),
         () => {
@@ -93,24 +95,32 @@ class Scatter {
           this.perform(group, lane);
           f.set(finished, group.lanes);
         },
-        () => this.fault(lane, address),
+        () => f.set(finished, this.fault(address)),
       );
       f.set(mask, i32.xor(mask, finished));
       repeatIf(mask);
     });
   }
 
-  /** The access is dropped, and a load gives zero. */
-  private fault(lane: Wat, address: Wat): void {
+  /** Returns the lanes that are faulty like the first. Their access is dropped, and a load gives zero. */
+  private fault(address: Wat): Wat {
     const { module, f, plan } = this;
-    const { site, results } = this.operands;
-    f.emit(callout(module, "fault")(Site.index.load(site), lane, i32.wrap(address), i32.wrap(i64.shr_u(address, 32))));
-    if (plan.kind !== "load" && !plan.returnsOld) return;
-    f.emit(
-      ...elementIndexes(plan).map((index) =>
-        integersOf(plan).store(laneOf(plan, results, lane), 0, planeOffset(plan, index)),
-      ),
-    );
+    const { site, mask, displacement, results } = this.operands;
+    const start = f.let("i64", i64.sub(i64.and(address, -ONE_OBJECT), displacement));
+    const near = f.let("i32", laneBit(i32.ctz(mask)));
+    Chunk.each(f, mask, LANES, (chunk) => {
+      const { low, high } = this.distances(chunk, start);
+      chunk.gather(near, v128.and(i32x4.eq(high, v128.zero), i32x4.lt_u(low, i32x4.splat(ONE_OBJECT))));
+      chunk.store(worker, Worker.offsets.offset, "b32", [low]);
+    });
+    const words = [i32.wrap(address), i32.wrap(i64.shr_u(address, 32))];
+    const faulty = f.let("i32", callout(module, "fault")(Site.index.load(site), i32.and(near, mask), ...words));
+    if (plan.kind !== "load" && !plan.returnsOld) return faulty;
+    f.eachBit(faulty, (lane) => {
+      for (const index of elementIndexes(plan))
+        f.emit(integersOf(plan).store(laneOf(plan, results, lane), 0, planeOffset(plan, index)));
+    });
+    return faulty;
   }
 
   private gather(first: Wat, address: Wat, { region, offset, size, perLane }: Located): Group {

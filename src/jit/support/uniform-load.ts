@@ -4,7 +4,7 @@ import { extendFootprint } from "../../checks/footprint-code.ts";
 import { needsRaceCheck, recordBroadcast, settleAccess } from "../../checks/race-code.ts";
 import { isUnset, mayBeUnset } from "../../checks/unset-code.ts";
 import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
-import { i32, i64, i64x2, type Wat } from "../../wasm/wat.ts";
+import { i32, i64, i64x2, v128, type Wat } from "../../wasm/wat.ts";
 import { LANES, Region, Worker } from "../abi.ts";
 import { Chunk } from "../lower/chunk.ts";
 import { type AccessPlan, inSpace, laneOf, moveLane, nameOf } from "./access-plan.ts";
@@ -35,9 +35,10 @@ export function uniformLoad(module: ModuleBuilder, given: AccessPlan): Callable 
         );
       if (plan.unset) {
         f.if(mayBeUnset(region), () =>
-          f.if(isUnset(Region.setBits.load(region), offset, plan.bytes), () =>
-            f.eachBit(mask, (lane) => f.emit(tell(module, "unsetLoad", site, lane, region, offset))),
-          ),
+          f.if(isUnset(Region.setBits.load(region), offset, plan.bytes), () => {
+            Chunk.each(f, mask, LANES, (chunk) => chunk.store(worker, Worker.offsets.offset, "b32", [v128.zero]));
+            f.emit(tell(module, "unsetLoad", site, mask, region, offset));
+          }),
         );
       }
       if (plan.synchronises) f.eachBit(mask, (lane) => f.emit(tell(module, "synchronise", site, lane, region, offset)));
