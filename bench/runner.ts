@@ -19,7 +19,13 @@ export interface DrywarpOptions {
   checks?: string;
 }
 
-const spawnOptions = (env: NodeJS.ProcessEnv = {}) => ({ cwd: PROGRAMS, env: { ...process.env, ...env } });
+/** Either can add more to the start of every Node process than Node itself takes. */
+const PLAIN_NODE = { NODE_OPTIONS: undefined, NODE_EXTRA_CA_CERTS: undefined };
+
+const spawnOptions = (env: NodeJS.ProcessEnv = {}) => ({
+  cwd: PROGRAMS,
+  env: { ...process.env, ...PLAIN_NODE, ...env },
+});
 
 export function execute(command: string, args: string[], env?: NodeJS.ProcessEnv): Run<string> {
   const start = performance.now();
