@@ -1,6 +1,6 @@
 /** How fast kernels run: against other tools, on more threads, and on more data. */
 
-import { kernelTimings, LARGE, SHORT_TURNS, type Timing, timeOnce, WARM_UP_LAUNCHES } from "./kernel-timings.ts";
+import { kernelTimings, LARGE, LAUNCHES_PER_TURN, type Timing, timeOnce, WARM_UP_LAUNCHES } from "./kernel-timings.ts";
 import type { Runner } from "./runner.ts";
 import { KERNELS, type Settings } from "./settings.ts";
 import { atLeast, atMost, figure, geometricMean, megabytes, type Section, seconds, times } from "./tables.ts";
@@ -20,9 +20,9 @@ export async function comparison(runner: Runner, settings: Settings): Promise<Se
     method:
       "Nanoseconds per unit of work on one thread, from the launch to the end of the wait for it, with results verified. " +
       "The `g++ -O2` loop does the same job on the same data in the simplest sequential way. " +
-      `Each figure is the mean of ${SHORT_TURNS * settings.repeats} launches, after ${WARM_UP_LAUNCHES} to warm up; ` +
+      `Each figure is the mean of ${LAUNCHES_PER_TURN * settings.repeats} launches, after ${WARM_UP_LAUNCHES} to warm up; ` +
       "the first of those has its own column. The programs of this table and the next two stay running side by side " +
-      "and take turns, so that changes in the machine's speed fall on all alike.",
+      `and take turns of ${LAUNCHES_PER_TURN} launches, so that changes in the machine's speed fall on all alike.`,
     rows: results.map(({ kernel, plain, memoryChecks, oneThread }) => ({
       Kernel: KERNELS[kernel].title,
       Work: `${figure(oneThread.units)} ${KERNELS[kernel].unit}`,

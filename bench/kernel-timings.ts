@@ -8,6 +8,8 @@ import type { TimedProgram, Workload } from "./timed-program.ts";
 export const LARGE = 10;
 /** In these, the kernel is compiled and optimised, pages are touched and workers start. */
 export const WARM_UP_LAUNCHES = 4;
+/** At the usual size, where one launch is too short to time alone. */
+export const LAUNCHES_PER_TURN = 5;
 
 export interface Timing extends Workload {
   firstSeconds: number;
@@ -35,8 +37,8 @@ class Contender {
     for (let launch = 1; launch < launches; launch++) await this.program.launch();
   }
 
-  async takeTurn(): Promise<void> {
-    this.seconds.push(await this.program.launch());
+  async takeTurn(launches: number): Promise<void> {
+    for (let launch = 0; launch < launches; launch++) this.seconds.push(await this.program.launch());
   }
 
   async finish(): Promise<Timing> {
@@ -44,9 +46,6 @@ class Contender {
     return { ...workload, firstSeconds: this.firstSeconds, secondsPerUnit: mean(this.seconds) / workload.units };
   }
 }
-
-/** Launches at the usual size are short, so they take more turns than the large one. */
-export const SHORT_TURNS = 3;
 
 async function timeKernel(runner: Runner, { scale, repeats }: Settings, kernel: KernelName): Promise<KernelTimings> {
   const contenders: Contender[] = [];
@@ -63,10 +62,8 @@ async function timeKernel(runner: Runner, { scale, repeats }: Settings, kernel: 
     const twoThreads = await enter(runner.cuda(kernel, scale, { threads: 2 }));
     const large = await enter(runner.cuda(kernel, LARGE * scale, { threads: 1 }), 1);
     for (let round = 0; round < repeats; round++) {
-      for (let turn = 0; turn < SHORT_TURNS; turn++) {
-        for (const contender of [plain, memoryChecks, twoThreads, oneThread]) await contender.takeTurn();
-      }
-      await large.takeTurn();
+      for (const contender of [plain, memoryChecks, twoThreads, oneThread]) await contender.takeTurn(LAUNCHES_PER_TURN);
+      await large.takeTurn(1);
     }
     return {
       kernel,

@@ -95,7 +95,7 @@ export class Share {
 
   finish(): JobResult {
     const { run, kernel } = this;
-    kernel.exports.clearBacklog?.();
+    kernel.exports.clearBacklog?.(1);
     for (const site of kernel.globalSites) this.retireFootprint(site);
     for (const block of this.idle.splice(1)) block.destroy();
     return {

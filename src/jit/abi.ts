@@ -104,7 +104,7 @@ export const Site = struct({
 
 export const PATTERN_CACHE_ENTRIES = 1024;
 export const SEEN_ENTRIES = 2048;
-export const BACKLOG_ENTRIES = 2048;
+export const BACKLOG_ENTRIES = 8192;
 
 /** The state of one operating-system thread. */
 export const Worker = struct({
@@ -299,6 +299,6 @@ export interface KernelExports {
   passBarrier(block: number): void;
   /** The same for some lanes of a warp. */
   syncLanes(warp: number, lanes: number): void;
-  /** Only in a kernel with blind atomics. */
-  clearBacklog?(): void;
+  /** Only in a kernel with blind atomics. Unless `urgent`, it does nothing while another worker is at it. */
+  clearBacklog?(urgent: 0 | 1): void;
 }

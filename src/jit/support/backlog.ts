@@ -12,16 +12,21 @@ import { CURRENT } from "./current.ts";
 const { worker } = CURRENT;
 const [POINTER, OPERAND] = [Worker.backlog.offset, Worker.backlog.offset + 8];
 const CLEAR = "clearBacklog";
+/** From here on a worker clears its backlog if the lock is free. It waits for the lock only when it has no room. */
+const WORTH_CLEARING = BACKLOG_ENTRIES / 4;
 
 /** `plans` has one plan for each number that a blind atomic of the kernel has. */
 export function exportClearBacklog(module: ModuleBuilder, plans: AccessPlan[]): void {
   module.export(CLEAR);
-  module.function(CLEAR, {}, undefined, (f) => {
+  module.function(CLEAR, { urgent: "i32" }, undefined, (f, { urgent }) => {
     const length = f.let("i32", Worker.backlogLength.load(worker));
     f.if(i32.eqz(length), () => f.return());
     const lock = f.let("i64", Worker.backlogLock.load(worker));
     f.loop((repeatIf) => {
-      repeatIf(`(i32.atomic.load ${lock})`);
+      f.if(`(i32.atomic.load ${lock})`, () => {
+        repeatIf(urgent);
+        f.return();
+      });
       repeatIf(`(i32.atomic.rmw.xchg ${lock} ${i32.const(1)})`);
     });
     f.count(0, length, 1, (index) => {
@@ -58,5 +63,6 @@ export function addToBacklog(
     f.set(length, i32.add(length, 1));
   });
   f.emit(Worker.backlogLength.store(worker, length));
-  f.if(i32.gt_u(length, BACKLOG_ENTRIES - LANES), () => f.emit(`(call $${CLEAR})`));
+  const isFull = i32.gt_u(length, BACKLOG_ENTRIES - LANES);
+  f.if(i32.gt_u(length, WORTH_CLEARING), () => f.emit(`(call $${CLEAR} ${isFull})`));
 }
