@@ -40,6 +40,8 @@ export interface Settings {
   /** How many such devices the program finds. */
   deviceCount: number;
   checks: ReadonlySet<Checker>;
+  /** For one launch of a kernel, or one `while` node of a graph. 0 for none. */
+  timeoutSeconds: number;
   readDeviceCode(fatBinaries: Uint8Array[]): DeviceCode;
 }
 

@@ -18,7 +18,7 @@ import { Server } from "./server.ts";
 /** Signals that end a program through no fault of its own. */
 const NO_CRASH = ["SIGINT", "SIGTERM", "SIGHUP", "SIGPIPE"];
 
-export interface ExecuteOptions extends Pick<GpuOptions, "threads" | "timeoutSeconds" | "signal" | "onProgress"> {
+export interface ExecuteOptions extends Pick<GpuOptions, "threads" | "signal" | "onProgress"> {
   program: Omit<ProgramOptions, "mailboxFile" | "sharedFile">;
   settings: Settings;
   readSource: SourceReader;
@@ -99,13 +99,13 @@ async function supervise(
 
 /** Runs a built program to its end on a virtual GPU. */
 export async function execute(options: ExecuteOptions): Promise<Execution> {
-  const { settings, threads, timeoutSeconds, readSource, onProgress } = options;
+  const { settings, threads, readSource, onProgress } = options;
   const cancel = new AbortController();
   const gpu = createGpu({
     device: settings.device,
     checks: settings.checks,
     threads,
-    timeoutSeconds,
+    timeoutSeconds: settings.timeoutSeconds,
     isUserFile,
     readSource,
     cacheDirectory: cacheDirectory("kernels"),

@@ -88,10 +88,10 @@ async function start(executable: string, { standIn, needed = [] }: Prepared, opt
       device: devices[0],
       deviceCount: options.gpus ?? 1,
       checks: new Set(checks),
+      timeoutSeconds: options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
       readDeviceCode: (images) => readDeviceCode(images, devices[0], standIn),
     },
     threads: options.threads ?? availableParallelism(),
-    timeoutSeconds: options.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS,
     readSource: readTextFile,
     signal,
     onProgress:

@@ -64,6 +64,14 @@ describe("stopping", () => {
     expect({ status, rules: report.findings.map(({ rule }) => rule) }).toEqual({ status: 1, rules: ["hang"] });
   });
 
+  it("ends a graph's endless while node at the timeout", async () => {
+    const { findings, status } = await runScenario("host.cu", "byHandEndlessGraph", ["--timeout", "0.3"]);
+    expect({ status, findings }).toEqual({
+      status: 1,
+      findings: [`error hang ${lineOf("host.cu", "cudaGraphLaunch(executable, 0)")}`],
+    });
+  });
+
   it("reports the findings so far on Ctrl-C during a kernel", async () => {
     const watch = interruptWith("SIGINT");
     const { status, stdout, report } = await runScenario("host.cu", "byHandEndlessKernel", [], { watch });

@@ -96,6 +96,24 @@ export const unreadablePtx = (reason: string): Words => ({
   fixes: [fix("build it with nvcc 12 or 13, for sm_90 or older", "请用 nvcc 12 或 13 针对 sm_90 或更早的架构构建")],
 });
 
+export const endlessWhileNode = (seconds: number, turns: number): Words => ({
+  message: text(
+    `a \`while\` node of this graph was still running after ${grouped(seconds)} s`,
+    `此图中的 \`while\` 节点运行了 ${grouped(seconds)} 秒仍未结束`,
+  ),
+  notes: [text(`Turns of its body so far: ${grouped(turns)}.`, `其循环体已执行 ${grouped(turns)} 次。`)],
+  fixes: [
+    fix(
+      "check that a kernel in its body can call `cudaGraphSetConditional(handle, 0)`",
+      "检查循环体中是否有核函数能够调用 `cudaGraphSetConditional(handle, 0)`",
+    ),
+    fix(
+      "if the loop is merely long, raise `--timeout` (0 means none)",
+      "如果循环只是耗时较长，请调大 `--timeout`（0 表示不限）",
+    ),
+  ],
+});
+
 export const outlastsTimeout = (kernel: string): Words => ({
   message: text(
     `\`${kernel}\` was stopped by \`--timeout\` with blocks still to run`,

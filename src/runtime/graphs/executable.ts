@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { endlessWhileNode } from "../../findings/messages/runtime.ts";
 import type { Call } from "../call.ts";
 import { recordEvent } from "../order/events.ts";
 import type { Stream } from "../order/stream.ts";
@@ -45,6 +46,12 @@ function drive(steps: Steps): Pending {
 async function finish(first: Pending, rest: Steps): Promise<void> {
   await first;
   for (const pending of rest) await pending;
+}
+
+function giveUp(call: Call, seconds: number, turns: number): void {
+  call.report({ rule: "hang", severity: "error", ...endlessWhileNode(seconds, turns) });
+  call.runtime.lostWork = true;
+  call.runtime.stop();
 }
 
 interface Launch {
@@ -101,6 +108,9 @@ export class Executable {
 
   *#runConditional(launch: Launch, conditional: Conditional, timeline: Timeline): Steps {
     const { call, stream, branchesUsed } = launch;
+    const { timeoutSeconds } = call.runtime.settings;
+    const deadline = performance.now() + (timeoutSeconds > 0 ? timeoutSeconds * 1000 : Number.POSITIVE_INFINITY);
+    let turns = 0;
     do {
       yield call.runtime.scheduler.reach([timeline.tip]);
       // An endless loop must leave room for Ctrl-C.
@@ -108,6 +118,8 @@ export class Executable {
       if (stream.context.death || call.runtime.stopped) return;
       const body = chosenBody(conditional);
       if (!body) return;
+      if (turns > 0 && performance.now() > deadline) return giveUp(call, timeoutSeconds, turns);
+      turns++;
       launch.branchesUsed = branchesUsed;
       for (const end of yield* this.#run(launch, body, timeline.tip)) timeline.follow(end);
     } while (conditional.kind === ConditionalType.while);
