@@ -5,6 +5,7 @@ import { type Incident, mergeIncident } from "../checks/incidents.ts";
 import { FIRST_THREAD_NUMBER } from "../checks/race-cell.ts";
 import type { Finding } from "../findings/finding.ts";
 import { LANES, Region } from "../jit/abi.ts";
+import type { Root } from "../jit/compiled.ts";
 import type { Footprint, Gpu, GpuOptions, Kernel, Launch, LaunchResult, Program } from "./api.ts";
 import { Arena, MAX_WORKERS } from "./arena.ts";
 import { Crew } from "./crew.ts";
@@ -119,21 +120,7 @@ class VirtualGpu implements Gpu {
         for (const allocation of marked) if (!allocation.freedBy) this.memory.noteIfAllSet(allocation);
       return result;
     };
-    if (share.advance(ALONE.later)) return finish([]);
-    const deferrable = deferrableAllocations(prepared.image.facts, (root) =>
-      allocationAt(root, launch.parameters, prepared.kernel.program, this.memory),
-    );
-    const defer = (on: boolean): void => {
-      for (const { region } of deferrable) this.arena.set(region, Region.defersAtomics, Number(on));
-    };
-    const goParallel = (): void => {
-      share.goParallel();
-      defer(true);
-    };
-    return this.runLong(launch, prepared, job, share, goParallel).then((others) => {
-      defer(false);
-      return finish(others);
-    });
+    return share.advance(ALONE.later) ? finish([]) : this.runLong(launch, prepared, job, share).then(finish);
   }
 
   private plan(launch: Launch, { kernel, reaches }: PreparedKernel): { job: Job; marked: Set<Backed> } {
@@ -193,10 +180,9 @@ class VirtualGpu implements Gpu {
   /** Runs in slices, between which it calls in workers, reads the clock and lets the event loop turn. */
   private async runLong(
     launch: Launch,
-    { image }: PreparedKernel,
+    { image, kernel }: PreparedKernel,
     job: Job,
     share: Share,
-    goParallel: () => void,
   ): Promise<JobResult[]> {
     const { timeoutSeconds, signal, onProgress } = this.options;
     const { control } = this.executor;
@@ -207,6 +193,14 @@ class VirtualGpu implements Gpu {
         Atomics.store(control, Control.halt, Halt.timeout);
       const claimed = Math.max(0, Atomics.load(control, Control.nextBatch) - 1) * job.blocksPerBatch;
       onProgress?.(launch.kernel, Math.min(job.blocks, claimed), job.blocks);
+    };
+    const parameters = this.memory.view(this.parameters, 0, launch.parameters.length);
+    const deferred: Backed[] = [];
+    const goParallel = (): void => {
+      share.goParallel();
+      const resolve = (root: Root): Backed | undefined => allocationAt(root, parameters, kernel.program, this.memory);
+      deferred.push(...deferrableAllocations(image.facts, resolve));
+      for (const { region } of deferred) this.arena.set(region, Region.defersAtomics, 1);
     };
     const helping: Promise<JobResult>[] = [];
     let lastTurn = started;
@@ -225,7 +219,10 @@ class VirtualGpu implements Gpu {
     } while (!share.advance(SLICE));
     if (helping.length === 0) return [];
     const watching = setInterval(watch, MILLISECONDS_BETWEEN_TURNS);
-    return Promise.all(helping).finally(() => clearInterval(watching));
+    return Promise.all(helping).finally(() => {
+      clearInterval(watching);
+      for (const { region } of deferred) this.arena.set(region, Region.defersAtomics, 0);
+    });
   }
 
   private gather(launch: Launch, prepared: PreparedKernel, job: Job, results: JobResult[]): LaunchResult {
