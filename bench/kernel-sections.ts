@@ -41,17 +41,22 @@ export async function comparison(runner: Runner, settings: Settings): Promise<Se
 
 export async function threads(runner: Runner, settings: Settings): Promise<Section> {
   const results = await kernelTimings(runner, settings);
-  const speedUp = geometricMean(results.map(({ oneThread, twoThreads }) => ratio(oneThread, twoThreads)));
+  const speedUps = results.map(({ oneThread, twoThreads }) => ratio(oneThread, twoThreads));
+  const ceilings = results.map(({ oneThread, sideBySide }) => 2 * ratio(oneThread, sideBySide));
   return {
     title: "Threads",
-    method: "Nanoseconds per unit of the same work, with every check.",
-    rows: results.map(({ kernel, oneThread, twoThreads }) => ({
+    method:
+      "Nanoseconds per unit of the same work, with every check. The last column is the speed-up of two separate " +
+      "one-thread runs at once, which is about all that the machine's second core can give. " +
+      `Its geometric mean is ${times(geometricMean(ceilings))}.`,
+    rows: results.map(({ kernel, oneThread, twoThreads }, index) => ({
       Kernel: KERNELS[kernel].title,
       "One thread": nanoseconds(oneThread),
       "Two threads": nanoseconds(twoThreads),
-      "Speed-up": times(ratio(oneThread, twoThreads)),
+      "Speed-up": times(speedUps[index]),
+      "Two processes": times(ceilings[index]),
     })),
-    targets: [atLeast("Two threads against one, geometric mean", speedUp, 1.7, times)],
+    targets: [atLeast("Two threads against one, geometric mean", geometricMean(speedUps), 1.7, times)],
   };
 }
 

@@ -22,6 +22,8 @@ export interface KernelTimings {
   memoryChecks: Timing;
   oneThread: Timing;
   twoThreads: Timing;
+  /** Each of two one-thread runs at once. They share nothing, so this shows what a second core is worth here. */
+  sideBySide: Timing;
   large: Timing;
   largePeakBytes: number;
 }
@@ -34,7 +36,11 @@ class Contender {
 
   async warmUp(launches: number): Promise<void> {
     this.firstSeconds = await this.program.launch();
-    for (let launch = 1; launch < launches; launch++) await this.program.launch();
+    await this.launchUntimed(launches - 1);
+  }
+
+  async launchUntimed(launches: number): Promise<void> {
+    for (let launch = 0; launch < launches; launch++) await this.program.launch();
   }
 
   async takeTurn(launches: number): Promise<void> {
@@ -60,9 +66,11 @@ async function timeKernel(runner: Runner, { scale, repeats }: Settings, kernel: 
     const memoryChecks = await enter(runner.cuda(kernel, scale, { threads: 1, checks: "memory" }));
     const oneThread = await enter(runner.cuda(kernel, scale, { threads: 1 }));
     const twoThreads = await enter(runner.cuda(kernel, scale, { threads: 2 }));
+    const twin = await enter(runner.cuda(kernel, scale, { threads: 1 }));
     const large = await enter(runner.cuda(kernel, LARGE * scale, { threads: 1 }), 1);
     for (let round = 0; round < repeats; round++) {
       for (const contender of [plain, memoryChecks, twoThreads, oneThread]) await contender.takeTurn(LAUNCHES_PER_TURN);
+      await Promise.all([twin.takeTurn(LAUNCHES_PER_TURN), oneThread.launchUntimed(LAUNCHES_PER_TURN)]);
       await large.takeTurn(1);
     }
     return {
@@ -71,6 +79,7 @@ async function timeKernel(runner: Runner, { scale, repeats }: Settings, kernel: 
       memoryChecks: await memoryChecks.finish(),
       oneThread: await oneThread.finish(),
       twoThreads: await twoThreads.finish(),
+      sideBySide: await twin.finish(),
       large: await large.finish(),
       largePeakBytes: runner.peakBytes(),
     };

@@ -104,7 +104,10 @@ export const Site = struct({
 
 export const PATTERN_CACHE_ENTRIES = 1024;
 export const SEEN_ENTRIES = 2048;
-export const BACKLOG_ENTRIES = 8192;
+export const BACKLOG_ENTRIES = 512;
+
+/** One warp's blind atomic, still to be performed. Each lane's is at `start` plus its offset. */
+export const DeferredAtomic = struct({ start: "i64", mask: "i32", blind: "i32", offsets: PLANE, operands: 2 * PLANE });
 
 /** The state of one operating-system thread. */
 export const Worker = struct({
@@ -155,9 +158,7 @@ export const Worker = struct({
   bankCounts: PLANE,
   seen: SEEN_ENTRIES * 8,
   patterns: PATTERN_CACHE_ENTRIES * 32,
-  /** Atomics still to be performed: a pointer and an operand for each, and its `AccessFacts.blind`. */
-  backlog: BACKLOG_ENTRIES * 16,
-  backlogKinds: BACKLOG_ENTRIES,
+  backlog: BACKLOG_ENTRIES * DeferredAtomic.byteLength,
 });
 
 export const MAX_STRANDS = 1024;

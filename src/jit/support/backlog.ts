@@ -4,16 +4,36 @@
  */
 import type { FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, i32, i64, type Wat } from "../../wasm/wat.ts";
-import { BACKLOG_ENTRIES, LANES, Worker } from "../abi.ts";
-import { type AccessPlan, integersOf, loadElement, registerType, storeElement } from "./access-plan.ts";
+import { BACKLOG_ENTRIES, DeferredAtomic, LANES, Worker } from "../abi.ts";
+import { Chunk } from "../lower/chunk.ts";
+import { type AccessPlan, integersOf, laneOf, loadElement, registerType, storeElement } from "./access-plan.ts";
 import { updateFor } from "./atomics.ts";
 import { CURRENT } from "./current.ts";
 
 const { worker } = CURRENT;
-const [POINTER, OPERAND] = [Worker.backlog.offset, Worker.backlog.offset + 8];
 const CLEAR = "clearBacklog";
 /** From here on a worker clears its backlog if the lock is free. It waits for the lock only when it has no room. */
 const WORTH_CLEARING = BACKLOG_ENTRIES / 4;
+
+const entryAt = (index: Wat): Wat => element(Worker.backlog.address(worker), index, DeferredAtomic.byteLength);
+
+/** Adds a warp's atomics, which are at `start` plus the words of `Worker.offsets`. */
+export function addToBacklog(f: FunctionBuilder, plan: AccessPlan, mask: Wat, start: Wat, operands: Wat): void {
+  const length = f.let("i32", Worker.backlogLength.load(worker));
+  const entry = f.let("i64", entryAt(length));
+  const kind = plan.elementBytes === 8 ? "b64" : "b32";
+  f.emit(
+    DeferredAtomic.start.store(entry, start),
+    DeferredAtomic.mask.store(entry, mask),
+    DeferredAtomic.blind.store(entry, plan.blind),
+    Worker.backlogLength.increase(worker, 1),
+  );
+  Chunk.each(f, mask, LANES, (chunk) => {
+    chunk.store(entry, DeferredAtomic.offsets.offset, "b32", chunk.load(worker, Worker.offsets.offset, "b32"));
+    chunk.store(entry, DeferredAtomic.operands.offset, kind, chunk.load(operands, 0, kind));
+  });
+  f.if(i32.ge_u(length, WORTH_CLEARING), () => f.emit(`(call $${CLEAR} ${i32.eq(length, BACKLOG_ENTRIES - 1)})`));
+}
 
 /** `plans` has one plan for each number that a blind atomic of the kernel has. */
 export function exportClearBacklog(module: ModuleBuilder, plans: AccessPlan[]): void {
@@ -30,39 +50,21 @@ export function exportClearBacklog(module: ModuleBuilder, plans: AccessPlan[]): 
       repeatIf(`(i32.atomic.rmw.xchg ${lock} ${i32.const(1)})`);
     });
     f.count(0, length, 1, (index) => {
-      const entry = f.let("i64", element(worker, index, 16));
-      const pointer = f.let("i64", i64.load(entry, POINTER));
-      const kind = f.let("i32", i32.load8_u(element(worker, index, 1), Worker.backlogKinds.offset));
-      for (const plan of plans) {
-        f.if(i32.eq(kind, plan.blind), () => {
-          const [old, operand] = [loadElement(plan, pointer, 0), integersOf(plan).load(entry, OPERAND)].map((value) =>
-            f.let(registerType(plan), value),
-          );
-          f.emit(storeElement(plan, pointer, 0, updateFor(module, f, plan)(old, [operand])));
-        });
-      }
+      const entry = f.let("i64", entryAt(index));
+      for (const plan of plans)
+        f.if(i32.eq(DeferredAtomic.blind.load(entry), plan.blind), () => performEntry(module, f, plan, entry));
     });
     f.emit(`(i32.atomic.store ${lock} ${i32.const(0)})`, Worker.backlogLength.store(worker, 0));
   });
 }
 
-/** Lets `list` add the atomics of up to a warp. */
-export function addToBacklog(
-  f: FunctionBuilder,
-  plan: AccessPlan,
-  list: (add: (pointer: Wat, operand: Wat) => void) => void,
-): void {
-  const length = f.let("i32", Worker.backlogLength.load(worker));
-  list((pointer, operand) => {
-    const entry = f.let("i64", element(worker, length, 16));
-    f.emit(
-      i64.store(entry, pointer, POINTER),
-      integersOf(plan).store(entry, operand, OPERAND),
-      i32.store8(element(worker, length, 1), plan.blind, Worker.backlogKinds.offset),
-    );
-    f.set(length, i32.add(length, 1));
+function performEntry(module: ModuleBuilder, f: FunctionBuilder, plan: AccessPlan, entry: Wat): void {
+  const start = f.let("i64", DeferredAtomic.start.load(entry));
+  f.eachBit(DeferredAtomic.mask.load(entry), (lane) => {
+    const distance = i32.load(element(entry, lane, 4), DeferredAtomic.offsets.offset);
+    const pointer = f.let("i64", i64.add(start, i64.signed(distance)));
+    const old = f.let(registerType(plan), loadElement(plan, pointer, 0));
+    const operand = integersOf(plan).load(laneOf(plan, entry, lane), DeferredAtomic.operands.offset);
+    f.emit(storeElement(plan, pointer, 0, updateFor(module, f, plan)(old, [f.let(registerType(plan), operand)])));
   });
-  f.emit(Worker.backlogLength.store(worker, length));
-  const isFull = i32.gt_u(length, BACKLOG_ENTRIES - LANES);
-  f.if(i32.gt_u(length, WORTH_CLEARING), () => f.emit(`(call $${CLEAR} ${isFull})`));
 }

@@ -25,6 +25,12 @@ export function performLanes(module: ModuleBuilder, plan: AccessPlan): Callable 
     const { mask, region, origin, planes } = operands;
     const start = f.let("i64", i64.add(Region.data.load(region), origin));
     const pointerOf = (lane: Wat): Wat => f.let("i64", i64.add(start, i64.signed(distanceOf(lane))));
+    if (plan.blind && plan.space === "global") {
+      f.if(Region.defersAtomics.load(region), () => {
+        addToBacklog(f, plan, mask, start, planes);
+        f.return();
+      });
+    }
     if (plan.kind === "atomic") return new AtomicLanes(module, f, plan, operands, pointerOf).emit();
     f.eachBit(mask, (lane) => f.emit(...moveLane(plan, pointerOf(lane), f.let("i64", laneOf(plan, planes, lane)))));
   });
@@ -40,16 +46,8 @@ class AtomicLanes {
   ) {}
 
   emit(): void {
-    const { f, plan, operands } = this;
+    const { f, plan } = this;
     if (plan.space !== "global") return this.alone();
-    if (plan.blind) {
-      f.if(Region.defersAtomics.load(operands.region), () => {
-        addToBacklog(f, plan, (add) =>
-          f.eachBit(operands.mask, (lane) => add(this.pointerOf(lane), this.operandsOf(lane)[0])),
-        );
-        f.return();
-      });
-    }
     f.if(
       Worker.parallel.load(worker),
       () => this.amongWorkers(),
