@@ -26,7 +26,7 @@ test("atomics on several threads are all performed, in each thread's order, and 
   const squares = ((count - 1n) * count * (2n * count - 1n)) / 6n;
   const round = [
     `totals ${squares} ${count / 2n} ${count - 1n} ${count / 2n} ${count / 2n}`,
-    ...["in order", "read back", "read back", "tickets"].map((what) => `${what} ${count}`),
+    ...["in order", "read back", "read back", "tickets", "tokens"].map((what) => `${what} ${count}`),
   ];
   expect(stdout).toBe(`${round.join("\n")}\n`.repeat(8));
   expect(findings.filter((finding) => finding.startsWith("error"))).toEqual([]);

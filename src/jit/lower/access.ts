@@ -1,7 +1,7 @@
 import { i32, i64, type Wat } from "../../wasm/wat.ts";
 import { extend, type Linear, long, promote, uniform, unknown, word } from "../analysis/linear.ts";
 import { isUniformLoad } from "../analysis/shapes.ts";
-import type { NodeOf } from "../ir.ts";
+import { type NodeOf, registersOf } from "../ir.ts";
 import { type AccessPlan, loadElement, planFor } from "../support/access-plan.ts";
 import { affineAccess } from "../support/affine-access.ts";
 import { MASK } from "../support/current.ts";
@@ -30,7 +30,9 @@ export function lowerAccess(context: FunctionContext, values: Values, node: Node
     return;
   }
 
-  const data = operands.length > 0 ? values.planes(operands) : undefined;
+  // An atomic that must try again reads its operands again, so its result may not take their place.
+  const overwritten = registersOf(operands).some((register) => outputs.includes(register));
+  const data = operands.length > 0 ? values.planes(operands, overwritten) : undefined;
   const addresses = linear ? undefined : values.planes([address]);
   const perform = (results: Wat): void => {
     if (addresses)
