@@ -2,7 +2,7 @@
 import { LANES, PLANE, Region, Site, Warp, Worker } from "../jit/abi.ts";
 import { Chunk } from "../jit/lower/chunk.ts";
 import type { AccessPlan } from "../jit/support/access-plan.ts";
-import { CURRENT, callout, distanceOf, laneBit, lastLane } from "../jit/support/current.ts";
+import { CURRENT, callout, laneBit, lastLane, placeOf } from "../jit/support/current.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../wasm/builder.ts";
 import { element, i32, i32x4, i64, type Wat } from "../wasm/wat.ts";
 import { Clash, SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS } from "./race-cell.ts";
@@ -121,18 +121,20 @@ class Cells extends CellView {
     return i32.and(this.inBlock(cell), i32.ne(spreadOf(cell), Spread.grid));
   }
 
-  /** Ordered before every access that is still to come. */
+  /** Any one of these orders the cell before every access that is still to come. */
+  private reasonsToForget(cell: Wat): Wat[] {
+    if (this.plan.space === "global") return [i32.lt_u(whoOf(cell), this.launchFirst)];
+    return [i32.lt_u(whenOf(cell), this.lastBarrier), i32.eqz(this.inBlock(cell))];
+  }
+
   private isForgotten(cell: Wat): Wat {
-    if (this.plan.space === "global") return i32.lt_u(whoOf(cell), this.launchFirst);
-    return i32.or(i32.eqz(this.inBlock(cell)), i32.lt_u(whenOf(cell), this.lastBarrier));
+    return i32.or(...this.reasonsToForget(cell));
   }
 
   /** Runs `then` unless the cell is this thread's own, or a barrier or the start of the launch has followed it. */
   private ifConcurrent(cell: Wat, me: Wat, then: () => void): void {
     this.f.block((ordered) => {
-      if (this.plan.space === "global") ordered(this.isForgotten(cell));
-      else
-        for (const reason of [i32.lt_u(whenOf(cell), this.lastBarrier), i32.eqz(this.inBlock(cell))]) ordered(reason);
+      for (const reason of this.reasonsToForget(cell)) ordered(reason);
       ordered(i64.eq(i64.and(cell, (BigInt(SPREAD_MASK) << 32n) | 0xffff_ffffn), i64.unsigned(me)));
       if (this.plan.space === "global")
         ordered(i32.and(this.onlyInBlock(cell), i32.lt_u(whenOf(cell), this.lastBarrier)));
@@ -211,7 +213,7 @@ export function recordLanes(module: ModuleBuilder, plan: AccessPlan): Callable {
   return module.function(`record.${kind}.${space}.${bytes}`, parameters, "i32", (f, { site, mask, region, origin }) => {
     const cells = new Cells(f, plan, site, region);
     f.if(i32.eqz(cells.isOneCell()), () => f.return(mask));
-    const offsetOf = (lane: Wat): Wat => i64.add(origin, i64.signed(distanceOf(lane)));
+    const offsetOf = (lane: Wat): Wat => placeOf(origin, lane);
     if (kind !== "store") cells.skipCovered(mask, offsetOf);
     const recorded = kind === "load" ? withoutRepeats(f, mask) : mask;
     f.eachBit(recorded, (lane) =>

@@ -22,6 +22,25 @@ export class SetBits {
     };
   }
 
+  /** Unsets the bytes that `list` names, as a bit for each of `length` from an offset. Neighbours are marked at once. */
+  unsetAll(region: number, length: number, list: (add: (offset: number, bytes: number) => void) => void): void {
+    let [from, to] = [0, 0];
+    const markRun = (): void => {
+      if (to > from) this.mark(region, from, to - from, false);
+    };
+    list((offset, bytes) => {
+      for (let byte = 0; byte < length; byte++) {
+        if (!(bytes & (1 << byte))) continue;
+        if (offset + byte !== to) {
+          markRun();
+          from = offset + byte;
+        }
+        to = offset + byte + 1;
+      }
+    });
+    markRun();
+  }
+
   mark(region: number, offset: number, length: number, set: boolean): void {
     const { arena } = this;
     if (this.allSet(region) && set) return;

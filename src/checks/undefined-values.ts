@@ -92,31 +92,18 @@ export class UndefinedValues {
     const { taints } = this.leaving;
     const leavesKernel = run.placeOf(region, start).space === "global";
     const isTracked = !run.arena.get(region, Region.hostVisible);
-    let [from, to] = [0, 0];
-    const markUnset = (): void => {
-      if (to > from) this.setBits.mark(region, from, to - from, false);
-    };
-    for (let rest = lanes; rest !== 0; rest &= rest - 1) {
-      const lane = firstLane(rest);
-      for (let element = 0; element < taints.length; element++) {
-        const taint = taints[element];
-        if (!taint || !((taint.whole | taint.partial) & (1 << lane))) continue;
-        if (leavesKernel && taint.computed & (1 << lane)) this.report(taint.origin, site);
-        else if (isTracked) {
+    this.setBits.unsetAll(region, access.elementBytes, (unset) => {
+      for (let rest = lanes; rest !== 0; rest &= rest - 1) {
+        const lane = firstLane(rest);
+        for (let element = 0; element < taints.length; element++) {
+          const taint = taints[element];
+          if (!taint || !((taint.whole | taint.partial) & (1 << lane))) continue;
           const bytes = taint.whole & (1 << lane) ? 0xff : (taint.bytes?.[lane] ?? 0);
-          const offset = start + run.offsets[lane] + element * access.elementBytes;
-          for (let byte = 0; byte < access.elementBytes; byte++) {
-            if (!(bytes & (1 << byte))) continue;
-            if (offset + byte !== to) {
-              markUnset();
-              from = offset + byte;
-            }
-            to = offset + byte + 1;
-          }
+          if (leavesKernel && taint.computed & (1 << lane)) this.report(taint.origin, site);
+          else if (isTracked) unset(start + run.offsets[lane] + element * access.elementBytes, bytes);
         }
       }
-    }
-    markUnset();
+    });
   }
 
   trace(frame: number, firstStep: number, endStep: number, mask: number): void {

@@ -195,11 +195,11 @@ class VirtualGpu implements Gpu {
       onProgress?.(launch.kernel, Math.min(job.blocks, claimed), job.blocks);
     };
     const parameters = this.memory.view(this.parameters, 0, launch.parameters.length);
-    const deferred: Backed[] = [];
+    let deferred: Backed[] | undefined;
     const goParallel = (): void => {
       share.goParallel();
       const resolve = (root: Root): Backed | undefined => allocationAt(root, parameters, kernel.program, this.memory);
-      deferred.push(...deferrableAllocations(image.facts, resolve));
+      deferred ??= deferrableAllocations(image.facts, resolve);
       for (const { region } of deferred) this.arena.set(region, Region.defersAtomics, 1);
     };
     const helping: Promise<JobResult>[] = [];
@@ -221,7 +221,7 @@ class VirtualGpu implements Gpu {
     const watching = setInterval(watch, MILLISECONDS_BETWEEN_TURNS);
     return Promise.all(helping).finally(() => {
       clearInterval(watching);
-      for (const { region } of deferred) this.arena.set(region, Region.defersAtomics, 0);
+      for (const { region } of deferred ?? []) this.arena.set(region, Region.defersAtomics, 0);
     });
   }
 

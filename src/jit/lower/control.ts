@@ -92,7 +92,8 @@ export class Control {
   private jumpBack(target: BasicBlock): void {
     const { f, fn, roles, sharedLoops, scope } = this.context;
     const body = fn.blocks.slice(target.index, this.block.index + 1);
-    const polls = fn.loops.some((loop) => loop.header === target.index && roles.pollingLoops.has(loop));
+    const loops = fn.loops.filter(({ header }) => header === target.index);
+    const polls = loops.some((loop) => roles.pollingLoops.has(loop));
     const positions = body.flatMap(({ nodes }) => nodes.map(({ position }) => position));
     const site = scope.addLoopSite(
       fn.linked.module,
@@ -104,8 +105,7 @@ export class Control {
     f.if(i32.lt_s(tank.load(CURRENT.worker), 0), () =>
       this.suspend(target, polls ? Status.polling : Status.paused, site),
     );
-    if (fn.loops.some((loop) => loop.header === target.index && sharedLoops.has(loop)))
-      return this.suspend(target, Status.ready, site);
+    if (loops.some((loop) => sharedLoops.has(loop))) return this.suspend(target, Status.ready, site);
     if (target === this.block) return f.emit(`(br ${SELF_LOOP})`);
     f.set(NEXT_BLOCK, target.index);
     f.emit("(br $dispatch)");

@@ -30,13 +30,14 @@ export function combineFor([name, type]: [string, string], space: Space): Combin
   return operation && ((old, [value], emit) => operation.scalar([old, value], emit)[0]);
 }
 
-/** The update that an atomic makes, from the old value and its operands. */
-export function updateFor(
+export function updatedValue(
   module: ModuleBuilder,
   f: FunctionBuilder,
   plan: AccessPlan,
-): (old: Wat, operands: Wat[]) => Wat {
+  old: Wat,
+  operands: Wat[],
+): Wat {
   const combine = plan.operation && combineFor(plan.operation, plan.space);
   if (!combine) throw new Error(`no atomic operation ${plan.operation}`);
-  return (old, operands) => combine(old, operands, emitterFor(module, f, plan.fusedMultiplyAdd));
+  return combine(old, operands, emitterFor(module, f, plan.fusedMultiplyAdd));
 }

@@ -7,7 +7,7 @@ import { element, i32, i64, type Wat } from "../../wasm/wat.ts";
 import { BACKLOG_ENTRIES, DeferredAtomic, LANES, Worker } from "../abi.ts";
 import { Chunk } from "../lower/chunk.ts";
 import { type AccessPlan, integersOf, laneOf, loadElement, registerType, storeElement } from "./access-plan.ts";
-import { updateFor } from "./atomics.ts";
+import { updatedValue } from "./atomics.ts";
 import { CURRENT } from "./current.ts";
 
 const { worker } = CURRENT;
@@ -65,6 +65,6 @@ function performEntry(module: ModuleBuilder, f: FunctionBuilder, plan: AccessPla
     const pointer = f.let("i64", i64.add(start, i64.signed(distance)));
     const old = f.let(registerType(plan), loadElement(plan, pointer, 0));
     const operand = integersOf(plan).load(laneOf(plan, entry, lane), DeferredAtomic.operands.offset);
-    f.emit(storeElement(plan, pointer, 0, updateFor(module, f, plan)(old, [f.let(registerType(plan), operand)])));
+    f.emit(storeElement(plan, pointer, 0, updatedValue(module, f, plan, old, [f.let(registerType(plan), operand)])));
   });
 }

@@ -1,5 +1,5 @@
 import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
-import { element, type Integer, i32, type Wat } from "../../wasm/wat.ts";
+import { element, type Integer, i32, i64, type Wat } from "../../wasm/wat.ts";
 import { CALLOUT_SIGNATURES, type Callouts, Worker } from "../abi.ts";
 
 const worker = "(global.get $worker)";
@@ -23,6 +23,7 @@ export function callout(module: ModuleBuilder, name: keyof Callouts): Callable {
 
 /** Where a lane's access lies, counted from the origin of its warp's. */
 export const distanceOf = (lane: Wat): Wat => i32.load(element(worker, lane, 4), Worker.offsets.offset);
+export const placeOf = (origin: Wat, lane: Wat): Wat => i64.add(origin, i64.signed(distanceOf(lane)));
 
 export const laneBit = (lane: Integer): Wat => i32.shl(1, lane);
 export const lastLane = (mask: Wat): Wat => i32.sub(31, i32.clz(mask));

@@ -16,7 +16,7 @@ import {
   nameOf,
   planeOffset,
 } from "./access-plan.ts";
-import { CURRENT, callout, distanceOf, laneBit } from "./current.ts";
+import { CURRENT, callout, laneBit, placeOf } from "./current.ts";
 import { performLanes } from "./perform.ts";
 
 const { worker } = CURRENT;
@@ -46,7 +46,7 @@ export function laneAccess(module: ModuleBuilder, plan: AccessPlan): Callable {
     parameters,
     undefined,
     (f, { site, mask, region, origin, planes, results }) => {
-      const offsetOf = (lane: Wat): Wat => f.let("i64", i64.add(origin, i64.signed(distanceOf(lane))));
+      const offsetOf = (lane: Wat): Wat => f.let("i64", placeOf(origin, lane));
       if (plan.unset) {
         f.if(mayBeUnset(region), () => {
           const [setBits, unset] = [f.let("i64", Region.setBits.load(region)), f.let("i32", 0)];

@@ -13,9 +13,9 @@ import {
   registerType,
   storeElement,
 } from "./access-plan.ts";
-import { updateFor } from "./atomics.ts";
+import { updatedValue } from "./atomics.ts";
 import { addToBacklog } from "./backlog.ts";
-import { CURRENT, distanceOf } from "./current.ts";
+import { CURRENT, distanceOf, placeOf } from "./current.ts";
 
 const { worker } = CURRENT;
 const PARAMETERS = { mask: "i32", region: "i64", origin: "i64", planes: "i64", results: "i64" } as const;
@@ -24,7 +24,7 @@ export function performLanes(module: ModuleBuilder, plan: AccessPlan): Callable 
   return module.function(nameOf("perform", plan), PARAMETERS, undefined, (f, operands) => {
     const { mask, region, origin, planes } = operands;
     const start = f.let("i64", i64.add(Region.data.load(region), origin));
-    const pointerOf = (lane: Wat): Wat => f.let("i64", i64.add(start, i64.signed(distanceOf(lane))));
+    const pointerOf = (lane: Wat): Wat => f.let("i64", placeOf(start, lane));
     if (plan.blind && plan.space === "global") {
       f.if(Region.defersAtomics.load(region), () => {
         addToBacklog(f, plan, mask, start, planes);
@@ -95,7 +95,7 @@ class AtomicLanes {
   private apply(lane: Wat, value: Wat): void {
     const { module, f, plan } = this;
     const { store, ne } = integersOf(plan);
-    const result = updateFor(module, f, plan)(value, this.operandsOf(lane));
+    const result = updatedValue(module, f, plan, value, this.operandsOf(lane));
     const updated = f.let(registerType(plan), plan.elementBytes === 2 ? i32.and(result, 0xffff) : result);
     if (plan.returnsOld) f.emit(store(laneOf(plan, this.operands.results, lane), value));
     if (plan.countsChanges) f.emit(Worker.changes.increase(worker, ne(value, updated)));
