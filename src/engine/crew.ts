@@ -14,6 +14,8 @@ const WORK_PER_OFFER = 8000;
 export class Hand {
   readonly bell = new Bell();
   lastLaunch = -1;
+  /** From an offer until its withdrawal or its answer. */
+  isEngaged = false;
   private readonly thread: Worker;
   private readonly port: MessagePort;
   /** Settles when the worker is ready, or has failed to start. */
@@ -42,6 +44,7 @@ export class Hand {
     const request: WorkerRequest = { job, image: this.kernels.has(image.id) ? image.id : image, textures };
     [this.lastLaunch, this.texturesVersion] = [job.launchNumber, table.version];
     this.kernels.add(image.id);
+    this.isEngaged = true;
     this.port.postMessage(request);
     this.bell.offer(job.launchNumber);
   }
@@ -49,8 +52,10 @@ export class Hand {
   /** Once no blocks are left to deal out. Gives nothing if it has not finished in time, and null if it never began. */
   collect(milliseconds: number): JobResult | null | undefined {
     if (this.failure) throw this.failure;
-    if (this.bell.take(this.lastLaunch)) return null;
-    if (!this.bell.listen("answers", this.answers, milliseconds)) return undefined;
+    const isWithdrawn = this.bell.take(this.lastLaunch);
+    this.isEngaged = !isWithdrawn && !this.bell.listen("answers", this.answers, milliseconds);
+    if (isWithdrawn) return null;
+    if (this.isEngaged) return undefined;
     this.answers++;
     return receiveMessageOnPort(this.port)?.message;
   }
@@ -75,6 +80,10 @@ export class Crew {
     private readonly machine: Machine,
     private readonly textures: TextureTable,
   ) {}
+
+  get isAtWork(): boolean {
+    return this.hands.some((hand) => hand.isEngaged);
+  }
 
   /** Starts workers until there are this many, or as many as are allowed. */
   muster(count: number): void {

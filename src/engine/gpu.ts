@@ -153,7 +153,7 @@ class VirtualGpu implements Gpu {
   }
 
   async close(): Promise<void> {
-    await this.plant.crew.stop();
+    await Promise.all([this.plant.crew.stop(), this.memory.stock.close()]);
     this.arena.destroy();
   }
 }

@@ -17,6 +17,7 @@ export interface PreparedKernel {
   image: KernelImage;
   /** Where its pointers into global memory may come from. */
   globalRoots: Root[];
+  writtenRoots: Root[];
   usesCluster: boolean;
   /** It calls the device runtime, and so may launch kernels. */
   spawns: boolean;
@@ -74,7 +75,7 @@ export class KernelStore {
   private async prepare(kernel: ProgramKernel, key: string, variant: Variant): Promise<PreparedKernel> {
     const { program } = kernel;
     const { facts, wasm } = await this.compiled(kernel, variant);
-    const roots = facts.sites.flatMap(({ access }) => (access && mayBeIn(access, "global") ? access.roots : []));
+    const accesses = facts.sites.flatMap(({ access }) => (access && mayBeIn(access, "global") ? access : []));
     const image: KernelImage = {
       id: this.count++,
       module: new WebAssembly.Module(wasm as BufferSource),
@@ -86,7 +87,8 @@ export class KernelStore {
       image,
       usesCluster: facts.reachesPeers || facts.sites.some(({ barrier }) => barrier?.mode.startsWith("cluster")),
       spawns: facts.sites.some(({ service }) => service?.modifiers[0] === "runtime"),
-      globalRoots: [...new Set(roots)],
+      globalRoots: [...new Set(accesses.flatMap(({ roots }) => roots))],
+      writtenRoots: [...new Set(accesses.flatMap(({ kind, roots }) => (kind === "load" ? [] : roots)))],
       siteTables: new Set<number>(),
       rowLanes: variant.rowLanes,
       checked: variant.checked,

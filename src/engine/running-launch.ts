@@ -27,6 +27,8 @@ const FIRST_SLICE = 20_000;
 const SLICE = 100_000;
 const MILLISECONDS_BETWEEN_TURNS = 15;
 const BATCHES = 1024;
+/** A launch of so many threads is taken to write all of what it may write. */
+const MANY_THREADS = 4096;
 const ONE_BLOCK: Dim3 = [1, 1, 1];
 
 /** What all launches on one GPU have in common. */
@@ -89,6 +91,7 @@ export class LaunchInFlight implements RunningLaunch {
   advance(): Progress | Promise<Progress> {
     this.enter();
     this.stopwatch.resume();
+    this.orderPages();
     const standing = this.share.advance(FIRST_SLICE);
     if (standing === "over") return { state: "finished", result: this.finish() };
     return standing === "stuck" ? this.pause(standing) : this.runLong(standing);
@@ -149,6 +152,14 @@ export class LaunchInFlight implements RunningLaunch {
     executor.enter(this.share);
   }
 
+  /** The stock moves pages, so it serves a launch only until workers join it. */
+  private orderPages(): void {
+    const { memory } = this.plant;
+    memory.stock.cancelOrders();
+    if (memory.stock.bytes === 0 || threadNumbersOf(this.job) < MANY_THREADS || this.plant.crew.isAtWork) return;
+    memory.expectWrites(new Set(this.prepared.writtenRoots.flatMap((root) => this.resolve(root) ?? [])));
+  }
+
   /** Runs in slices, between which it calls in workers, reads the clock and lets the event loop turn. */
   private async runLong(first: Standing): Promise<Progress> {
     for (let standing = first; standing !== "over"; standing = this.share.advance(SLICE)) {
@@ -158,6 +169,7 @@ export class LaunchInFlight implements RunningLaunch {
         this.watch();
         if (this.collect(0)) return this.pause(standing);
       }
+      if (!this.deferred) this.plant.memory.stock.deliver();
       this.callInWorkers();
     }
     await this.waitForWorkers();

@@ -6,6 +6,8 @@ import { Windows } from "./windows.ts";
 const libc = koffi.load("libc.so.6");
 const mmap = libc.func("int64_t mmap(int64_t address, size_t length, int protection, int flags, int file, int64_t at)");
 const munmap = libc.func("int munmap(int64_t address, size_t length)");
+const mremap = libc.func("int64_t mremap(int64_t address, size_t length, size_t newLength, int flags, int64_t to)");
+const memset = libc.func("int64_t memset(int64_t address, int byte, size_t length)");
 const madvise = libc.func("int madvise(int64_t address, size_t length, int advice)");
 const memfdCreate = libc.func("int memfd_create(const char *name, unsigned int flags)");
 const ftruncate = libc.func("int ftruncate(int file, int64_t length)");
@@ -14,12 +16,13 @@ const close = libc.func("int close(int file)");
 
 const READ_WRITE = 0x3;
 const MAP = { shared: 0x1, private: 0x2, fixed: 0x10, anonymous: 0x20, noReserve: 0x4000 };
+const REMAP = { mayMove: 0x1, fixed: 0x2, dontUnmap: 0x4 };
 const ADVICE = { dontNeed: 4, remove: 9, hugePage: 14, dontDump: 16 };
 const CLOSE_ON_EXEC = 1;
 const [SEEK_DATA, SEEK_HOLE] = [3, 4];
 
 export const PAGE = 4096;
-const HUGE_PAGE = 2 ** 21;
+export const HUGE_PAGE = 2 ** 21;
 const SLAB = 2 ** 16;
 const ZEROS = Buffer.alloc(10 * PAGE);
 /** V8 counts a view as memory in use, and stops to collect all garbage when gigabytes appear. So the wide ones are seldom opened. */
@@ -28,7 +31,8 @@ const TEBIBYTE = 2 ** 40;
 
 /** Address space only: a page takes memory once it is touched. */
 const ZONES = {
-  small: { start: 0, bytes: 6 * TEBIBYTE },
+  small: { start: 0, bytes: 5 * TEBIBYTE },
+  stock: { start: 5 * TEBIBYTE, bytes: TEBIBYTE },
   huge: { start: 6 * TEBIBYTE, bytes: 2 * TEBIBYTE },
   file: { start: 8 * TEBIBYTE, bytes: TEBIBYTE },
   workers: { start: 9 * TEBIBYTE, bytes: 7 * TEBIBYTE },
@@ -71,7 +75,7 @@ export class Arena {
     const nativeStart = Math.ceil(mapped / HUGE_PAGE) * HUGE_PAGE;
     munmap(mapped, nativeStart - mapped);
     mmap(nativeStart + ZONES.file.start, ZONES.file.bytes, READ_WRITE, MAP.shared | MAP.fixed | MAP.noReserve, file, 0);
-    madvise(nativeStart + ZONES.huge.start, ZONES.huge.bytes, ADVICE.hugePage);
+    for (const { start, bytes } of [ZONES.stock, ZONES.huge]) madvise(nativeStart + start, bytes, ADVICE.hugePage);
     madvise(nativeStart, ARENA_BYTES, ADVICE.dontDump);
     const start = nativeStart - Number(koffi.address(new Uint8Array(memory.buffer)));
     return new Arena({ memory, nativeStart, start, file, keepsLedger });
@@ -84,6 +88,10 @@ export class Arena {
 
   pool(zone: "small" | "huge" | "file"): Pool {
     return new Pool(this, this.start + ZONES[zone].start, ZONES[zone].bytes, zone);
+  }
+
+  get stockStart(): number {
+    return this.start + ZONES.stock.start;
   }
 
   workerPool(worker: number): Pool {
@@ -177,6 +185,16 @@ export class Arena {
       const at = to > from ? length - done - part : done;
       this.bytes(to + at, part).set(this.bytes(from + at, part));
     }
+  }
+
+  zeroInBackground(pointer: number, length: number): Promise<void> {
+    return new Promise((resolve) => memset.async(this.native(pointer), 0, length, () => resolve()));
+  }
+
+  /** Leaves zeros behind. Returns false where Linux is older than 5.7. */
+  movePages(to: number, from: number, length: number): boolean {
+    const flags = REMAP.mayMove | REMAP.fixed | REMAP.dontUnmap;
+    return mremap(this.native(from), length, length, flags, this.native(to)) !== -1;
   }
 
   /** Zeroes a range, and gives the whole pages of a long or shared one back to the system. */

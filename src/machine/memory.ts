@@ -9,6 +9,7 @@ import {
   type Rows,
 } from "./allocation.ts";
 import { AddressSpaceError, type Arena, PAGE, type Pool } from "./arena.ts";
+import { PageStock } from "./page-stock.ts";
 import type { Shadow } from "./shadow.ts";
 
 const SLOT_BYTES = 2 ** GLOBAL_SLOT.shift;
@@ -25,6 +26,8 @@ const REMEMBERED_FREES = 65_536;
 const HOST_VISIBLE: ReadonlySet<AllocationKind> = new Set(["managed", "pinned", "registered"]);
 /** Huge pages spare most page faults, but would commit too much of a small or a sparsely used allocation. */
 const HUGE_PAGES = { from: 2 ** 21, upTo: 2 ** 32 };
+/** The pages that a launch touches in writing a fresh allocation, with its shadows, for each of its own. */
+const HOT_SHARE = 1.5;
 
 export interface Backed extends Allocation {
   freedBy?: Origin;
@@ -49,6 +52,9 @@ export class AddressSpace implements DeviceMemory {
   private readonly byRegion = new Map<number, Backed>();
   private readonly freed = new Set<Backed>();
   readonly registered = new Set<Backed>();
+  readonly stock: PageStock;
+  /** On huge pages, and written by neither the host nor a large launch. */
+  private readonly fresh = new Set<Backed>();
   private readonly reserved: Backed[] = [];
   private nextSlot = FIRST_SLOT;
   private made = 0;
@@ -59,6 +65,7 @@ export class AddressSpace implements DeviceMemory {
   ) {
     this.sharedFile = arena.handle.file;
     this.pools = { small: arena.pool("small"), huge: arena.pool("huge"), file: arena.pool("file") };
+    this.stock = new PageStock(arena);
     this.nowhere = this.pools.small.take(Region.byteLength);
     this.graveyard = this.pools.small.take(Region.byteLength);
     this.slots = this.pools.small.take(GLOBAL_SLOT.count * 8);
@@ -73,7 +80,31 @@ export class AddressSpace implements DeviceMemory {
       this.bySlot.set(slot, allocation);
       this.arena.setLong(this.slots + slot * 8, allocation.region - this.nowhere);
     }
+    if (this.pools.huge.holds(allocation.data)) {
+      this.fresh.add(allocation);
+      this.stock.growTo(this.freshDemand());
+    }
     return allocation;
+  }
+
+  /** Orders pages from the stock for a large launch that may write these, and gives back what no later one will need. */
+  expectWrites(allocations: Iterable<Backed>): void {
+    const { stock, pools } = this;
+    for (const allocation of allocations) {
+      if (!pools.huge.holds(allocation.data)) continue;
+      this.fresh.delete(allocation);
+      for (const [pointer, bytes] of this.shadows.flatMap((each) => (each.hotRange ? [each.hotRange(allocation)] : [])))
+        if (pools.huge.holds(pointer)) stock.order(pointer, bytes);
+      stock.order(allocation.data, allocation.size);
+    }
+    stock.deliver();
+    stock.shrinkTo(this.freshDemand());
+  }
+
+  private freshDemand(): number {
+    let bytes = 0;
+    for (const { size } of this.fresh) bytes += HOT_SHARE * size;
+    return bytes;
   }
 
   /** Memory for the GPU's own use, which the runtime never sees. */
@@ -94,6 +125,8 @@ export class AddressSpace implements DeviceMemory {
   free(allocation: Allocation, origin: Origin): void {
     const backed = allocation as Backed;
     backed.freedBy = origin;
+    this.fresh.delete(backed);
+    this.stock.cancelOrders();
     this.byRegion.delete(backed.region);
     const ranges = backed.ranges.splice(0);
     for (let at = 0; at < ranges.length; at += 2)
@@ -166,6 +199,7 @@ export class AddressSpace implements DeviceMemory {
   }
 
   markInitialised(allocation: Allocation, offset: number, length: number): void {
+    this.fresh.delete(allocation as Backed);
     for (const shadow of this.shadows) shadow.write?.(allocation as Backed, offset, length);
   }
 
@@ -191,6 +225,7 @@ export class AddressSpace implements DeviceMemory {
 
   copy(to: Allocation, toOffset: number, from: Allocation, fromOffset: number, length: number): void {
     const [target, source] = [to as Backed, from as Backed];
+    this.fresh.delete(target);
     // Reading a page touches it, so the shadows look first.
     for (const shadow of this.shadows) shadow.copy?.(target, toOffset, source, fromOffset, length);
     this.arena.copy(target.data + toOffset, source.data + fromOffset, length);

@@ -5,6 +5,8 @@ import type { Backed } from "./memory.ts";
 export interface Shadow {
   /** `take` gives zeroed memory that is freed with the allocation. */
   allocate(allocation: Backed, take: (bytes: number) => number): void;
+  /** The start and the length of what a launch touches if it writes all of the allocation, which is fresh. */
+  hotRange?(allocation: Backed): [pointer: number, bytes: number];
   pitch?(allocation: Backed, rows: Rows): void;
   carve?(allocation: Backed): void;
   write?(allocation: Backed, offset: number, length: number): void;

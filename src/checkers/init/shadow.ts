@@ -20,6 +20,10 @@ export class SetBitsShadow implements Shadow {
     this.arena.set(region, RegionBits.setBits, take(setBitsLength(size) + 16));
   }
 
+  hotRange({ region, size }: Backed): [number, number] {
+    return [this.arena.get(region, RegionBits.setBits), setBitsLength(size)];
+  }
+
   write({ region }: Backed, offset: number, length: number): void {
     this.setBits.mark(region, offset, length, true);
   }

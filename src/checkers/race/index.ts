@@ -80,6 +80,10 @@ function inspect({ arena, memory }: Premises): Inspector {
         arena.set(region, RegionCells.granule, COARSEST_GRANULE);
         layOut(arena, region, take(claimBytes(size)), take(2 * planeBytes(size)), size);
       },
+      hotRange: ({ region, size }) => [
+        arena.get(region, RegionCells.claims),
+        claimStrideFor(size / 2 ** arena.get(region, RegionCells.granule)),
+      ],
     },
 
     begin(launch) {
