@@ -4,7 +4,7 @@ import { ModuleBuilder } from "../wasm/builder.ts";
 import { encode } from "../wasm/encode.ts";
 import type { Library } from "../wasm/module.ts";
 import { print } from "../wasm/print.ts";
-import { numberBlindAtomics } from "./analysis/blind-atomics.ts";
+import { dropUnusedResults, numberBlindAtomics } from "./analysis/blind-atomics.ts";
 import { gridStrideLoops } from "./analysis/grid-stride.ts";
 import { findHomes } from "./analysis/homes.ts";
 import { stronglyConnected } from "./analysis/order.ts";
@@ -64,8 +64,9 @@ function generate(
   for (const fn of functions) traceProvenance(fn);
   for (const fn of functions) findHomes(fn, scope);
   const polling = findPolling(functions);
+  const unused = functions.flatMap(dropUnusedResults);
   // A kernel that waits for others must know at once whether each atomic changed memory.
-  const blindAtomics = polling.listens ? [] : numberBlindAtomics(functions);
+  const blindAtomics = polling.listens ? [] : numberBlindAtomics(unused);
   const recursive = recursiveAmong(functions);
   // A flag that it polls may have been set by another kernel, after a fence of that one's.
   const pollsFlag = polling.loops.size > 0 && scope.sites.some(readsGlobalFlag);

@@ -93,6 +93,11 @@ export interface LaneGroup {
   origin: I64;
 }
 
+export interface UniformGroup extends LaneGroup {
+  /** Reads the value now, and not after all hooks. */
+  load(): void;
+}
+
 export interface AffineGroup extends LaneGroup {
   /** The bytes from column to column and from row to row. */
   stepX: I64;
@@ -142,7 +147,7 @@ export interface AccessHooks {
   request?(code: AccessCode): void;
   span?(code: AccessCode, span: Span): void;
   /** A load of one address, `origin`, by all lanes. */
-  uniform?(code: AccessCode, group: LaneGroup): void;
+  uniform?(code: AccessCode, group: UniformGroup): void;
   affine?(code: AccessCode, group: AffineGroup): void;
   scattered?(code: AccessCode, group: ScatteredGroup): void;
   /** Each row of the warp loads one address. A row may have no lanes. */

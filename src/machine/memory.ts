@@ -116,6 +116,11 @@ export class AddressSpace implements DeviceMemory {
     return allocation;
   }
 
+  /** Zeroed bytes of the arena that have no address on the device, and last as long as it. */
+  keep(bytes: number): number {
+    return this.pools.small.take(bytes);
+  }
+
   register(address: number, size: number, origin: Origin): Backed {
     const allocation = this.back("registered", address, size, origin);
     this.registered.add(allocation);

@@ -3,7 +3,8 @@ import type { AccessPlan } from "../../compiler/support/access-plan.ts";
 import { clearOffsets, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
 import { LANES } from "../../machine/abi.ts";
 import { isStrong } from "../../machine/compiled.ts";
-import { followOrder, isFollowed, synchronise } from "../../services/order/code.ts";
+import { followingFor, followOrder } from "../../services/order/following-code.ts";
+import { type Synchroniser, synchroniserFor } from "../../services/order/strong-code.ts";
 import { traceFrom } from "../../services/tracing/code.ts";
 import type { FunctionBuilder } from "../../wasm/builder.ts";
 import { element, type I32, type I64, i32, v128 } from "../../wasm/wat.ts";
@@ -35,21 +36,6 @@ const cellPlanOf = (plan: AccessPlan, { cached, inCluster }: Keeping): CellPlan 
 function clearSharedCells(f: FunctionBuilder, block: I64): void {
   const cells = f.let("i64", BlockCells.start.load(block));
   f.count(0, BlockCells.bytes.load(block), 16, (at) => f.emit(v128.store(element(cells, at, 1), v128.zero)));
-}
-
-/** Atomics go one lane at a time, since each may read what the last one wrote. */
-function inOrder(code: AccessCode, group: LaneGroup, body: (mask: I32) => void): void {
-  const { f, plan } = code;
-  const announce = (mask: I32): void => synchronise(code, { ...group, mask }, () => body(mask));
-  if (plan.kind === "atomic") f.eachBit(group.mask, (lane) => announce(f.let("i32", laneBit(lane))));
-  else announce(group.mask);
-}
-
-const acquireLanes = (code: AccessCode, group: LaneGroup): void => inOrder(code, group, () => {});
-
-function acquireUniform(code: AccessCode, group: LaneGroup): void {
-  clearOffsets(code.f);
-  acquireLanes(code, group);
 }
 
 function recordUniform(
@@ -100,13 +86,9 @@ function recordInTurn(code: AccessCode, group: Interleaving, keeping: Keeping): 
 
 const keepCells = (keeping: Keeping): AccessHooks => ({
   key: ["race", ...Object.entries(keeping).flatMap(([name, holds]) => (holds ? name : []))].join("."),
-  laneByLane: keeping.ordered,
   recordsLoads: true,
 
-  uniform(code, group) {
-    if (keeping.ordered) acquireUniform(code, group);
-    recordUniform(code, group, keeping);
-  },
+  uniform: (code, group) => recordUniform(code, group, keeping),
 
   tryBroadcast({ module, f, plan, site }, region, rows, giveUpIf) {
     f.if(needsRaceCheck(plan, region), () => {
@@ -133,14 +115,25 @@ const keepCells = (keeping: Keeping): AccessHooks => ({
     });
   },
 
-  interleave(code, group) {
-    if (keeping.ordered) inOrder(code, group, (mask) => recordInTurn(code, { ...group, mask }, keeping));
-    else recordInTurn(code, group, keeping);
-  },
+  interleave: (code, group) => recordInTurn(code, group, keeping),
 });
 
-/** A read that cannot race may still acquire. */
-const ONLY_ORDERED: AccessHooks = { key: "ordered", laneByLane: true, uniform: acquireUniform, lanes: acquireLanes };
+/** For a strong access, with its checks if it has any: a read that cannot race may still acquire. */
+const inOrder = ({ key, around }: Synchroniser, checks: AccessHooks | undefined): AccessHooks => ({
+  key: `${checks?.key ?? "ordered"}.${key}`,
+  laneByLane: true,
+  uniform(code, group) {
+    clearOffsets(code.f);
+    around(code, group, () => {
+      checks?.uniform?.(code, group);
+      group.load();
+    });
+  },
+  interleave: (code, group) =>
+    around(code, group, (mask) =>
+      checks?.interleave ? checks.interleave(code, { ...group, mask }) : group.perform(mask),
+    ),
+});
 
 export const instrument: Instrumenter = (kernel) => {
   const roles = assignRoles(kernel);
@@ -155,7 +148,7 @@ export const instrument: Instrumenter = (kernel) => {
       if (kernel.reachesPeers) clearSharedCells(f, block);
     },
     warpStart(f, warp) {
-      if (!isFollowed(kernel)) return;
+      if (!followingFor(kernel)) return;
       const table = f.let("i64", WarpPrecedents.address(warp));
       f.count(0, PRECEDENTS.count, 1, (index) =>
         f.emit(Precedent.mine.store(element(table, index, PRECEDENTS.bytes), 0)),
@@ -163,20 +156,18 @@ export const instrument: Instrumenter = (kernel) => {
     },
     access(site, facts, space) {
       const { checked, strength, updates = false } = roles[site];
-      const ordered =
-        isFollowed(kernel) &&
-        (space !== "shared" || followsShared) &&
-        isStrong(facts) &&
-        !facts.mbarrier &&
-        strength !== "plain";
       if (space === "local") return undefined;
-      if (!checked) return ordered ? ONLY_ORDERED : undefined;
-      return keepCells({
+      const isShared = space === "shared";
+      const mayOrder = (!isShared || followsShared) && isStrong(facts) && !facts.mbarrier && strength !== "plain";
+      const following = mayOrder ? followingFor(kernel) : undefined;
+      const keeping = {
         updates,
-        ordered,
+        ordered: following !== undefined,
         cached: facts.cached === true && space === "global",
-        inCluster: kernel.reachesPeers && space === "shared",
-      });
+        inCluster: kernel.reachesPeers && isShared,
+      };
+      const checks = checked ? keepCells(keeping) : undefined;
+      return following ? inOrder(synchroniserFor(following, facts, isShared), checks) : checks;
     },
   };
 };

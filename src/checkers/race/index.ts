@@ -3,7 +3,7 @@
 import type { Checker, Inspector, Premises } from "../../engine/checker.ts";
 import { Region } from "../../machine/abi.ts";
 import type { Arena } from "../../machine/arena.ts";
-import { orderOf } from "../../services/order/callouts.ts";
+import { hasLostTrack } from "../../services/order/callouts.ts";
 import { order } from "../../services/order/index.ts";
 import { phases } from "../../services/phases/index.ts";
 import { tracing } from "../../services/tracing/index.ts";
@@ -65,7 +65,7 @@ export const race: Checker = {
       arena.set(worker, Anywhere.granule, granule);
     },
 
-    finish: (run) => run.own(Excused).list(run, orderOf(run)?.isFull === true),
+    finish: (run) => run.own(Excused).list(run, hasLostTrack(run)),
   },
 
   inspect,

@@ -4,8 +4,10 @@ import type { Execution } from "../../engine/execution.ts";
 import { type Incident, precedes, type Thread } from "../../engine/incidents.ts";
 import { threadNumbersOf, warpsIn } from "../../engine/job.ts";
 import { LANES } from "../../machine/abi.ts";
+import { orderOf } from "../../services/order/callouts.ts";
 import { isOrderedInBlock } from "../../services/order/clock.ts";
 import { companyOf } from "../../services/order/company.ts";
+import { followingOf } from "../../services/order/following.ts";
 import { Taints } from "../../services/tracing/taints.ts";
 import { Clash, LINE_SHIFT, MAX_LINES, SPREAD_MASK, STRENGTH_MASK, STRENGTHS, type Strength } from "./cell.ts";
 import { type RaceFacts, raceFacts } from "./facts.ts";
@@ -74,7 +76,7 @@ class Races {
     const final = isPending && this.used.has(site) ? { ...verdict, cause: "plain" as const } : verdict;
     const incident = this.record(me, conflict, pair, final);
     // With fences or flags each conflict needs its own verdict, and in a header's function its own line.
-    const recurs = !verdicts.order && final.cause !== "volatile" && (!isPending || final !== verdict);
+    const recurs = !followingOf(run.kernel.facts) && final.cause !== "volatile" && (!isPending || final !== verdict);
     if (incident && recurs && run.kernel.facts.sites[site].location)
       this.last[slot] = { region, cause: causeOf(conflict), incident };
   }
@@ -131,12 +133,11 @@ class Races {
   /** For a cell of another launch. The runtime reports races between launches, unless the two were in order. */
   private noteIfUnordered({ thread }: Thread, { site, who, when, region }: Conflict): void {
     const { job } = this.run;
-    const { order } = this.verdicts;
     const company = companyOf(job);
     const outsider = company?.outsider(job, who);
     if (!outsider || !divideAlike(job, outsider.member.job, region)) return;
     if (this.facts.roles[site].strength !== "plain" && (when & STRENGTH_MASK) !== STRENGTHS.plain) return;
-    const access = { ...outsider, when };
+    const [access, order] = [{ ...outsider, when }, orderOf(this.run)];
     if (!order?.orders(thread, access) && !order?.wouldAcquire(thread, access))
       company?.noteClash(job, outsider.member.job);
   }

@@ -3,6 +3,7 @@ import type { Job } from "../../engine/job.ts";
 import type { Arena } from "../../machine/arena.ts";
 import type { Backed } from "../../machine/memory.ts";
 import { companyOf } from "../../services/order/company.ts";
+import { followingOf } from "../../services/order/following.ts";
 import { COARSEST_GRANULE, raceFacts, type Use } from "./facts.ts";
 import { RegionCells } from "./layout.ts";
 
@@ -33,7 +34,7 @@ export class LaunchReach {
   ) {
     const { facts } = prepared.image;
     this.job = job;
-    this.isFollowed = facts.plugins.order === true;
+    this.isFollowed = followingOf(facts) !== undefined;
     if (facts.synchronises) REACHES.set(job, this);
     for (const reach of raceFacts(facts).reaches) {
       const reached = reach.roots.map(resolve).filter((allocation) => allocation !== undefined);

@@ -2,7 +2,7 @@
 
 import type { Execution } from "../../engine/execution.ts";
 import type { AccessKind, SiteFacts } from "../../machine/compiled.ts";
-import { orderOf } from "../../services/order/callouts.ts";
+import { orderOf, shortcutsOf } from "../../services/order/callouts.ts";
 import { epochOf, scopeWith } from "../../services/order/clock.ts";
 import type { HappensBefore } from "../../services/order/happens-before.ts";
 import type { Moment } from "../../services/order/locks.ts";
@@ -59,45 +59,49 @@ export interface Pair {
 const FIRM_SEARCHES = 64;
 
 const isLegal = ({ mine, theirs }: Pair): boolean => mine.strength !== "plain" && theirs.strength !== "plain";
+const followsStrongWrite = ({ mine, theirs }: Pair): boolean =>
+  mine.strength === "plain" && theirs.strength !== "plain" && theirs.kind !== "load";
 const readerOf = ({ mine, theirs }: Pair): Side | undefined => [mine, theirs].find(({ kind }) => kind === "load");
 
 export class Verdicts {
-  readonly order: HappensBefore | undefined;
   private readonly facts: RaceFacts;
   /** By region, the offsets that some thread waits on or decides by, and that so carry no data. */
   private readonly flags = new Map<number, Set<number>>();
   private readonly firmSearches = new Map<number, number>();
 
   constructor(private readonly run: Execution) {
-    this.order = orderOf(run);
     this.facts = raceFacts(run.kernel.facts);
   }
 
   /** `later` is for a fault that shows only when the lock that is held is freed. */
   judge(pair: Pair, later: (verdict: Verdict) => void): Verdict | undefined {
-    const { order } = this;
     const { thread, other, mine, theirs } = pair;
     if (mine.facts?.access?.cached && theirs.kind !== "load") return { cause: "cached" };
     if (this.areStrongInCluster(pair)) return undefined;
     if (isLegal(pair) && this.isFlag(pair, false)) return undefined;
+    if (this.isOrderedByShortcut(pair)) return undefined;
+    const order = orderOf(this.run);
     if (!order) return this.classify(pair, undefined);
-    if (
-      theirs.strength !== "plain" &&
-      theirs.kind !== "load" &&
-      mine.strength === "plain" &&
-      order.hasSeenLastWrite(thread, pair.region, pair.offset)
-    )
-      return undefined;
+    if (followsStrongWrite(pair) && order.hasSeenLastWrite(thread, pair.region, pair.offset)) return undefined;
     if (pair.isKnown ? order.orders(thread, other) : order.hasAcquired(thread)) {
       if (order.hasLocks) return this.underLocks(order, pair, later);
       if (order.hasWeakLinks && this.isUnpublished(order, pair)) return { cause: "weakPhase" };
-      setPrecedent(this.run, order, thread, other);
+      setPrecedent(this.run, thread, other, order.neighboursInOrder(thread, other, 1 << other.thread));
       return undefined;
     }
     if (!pair.isKnown) return this.classify(pair, undefined);
     if (order.wouldAcquire(thread, other)) return this.classify(pair, "acquire");
     if (!order.hasHeardOf(thread, other, mine.strength !== "plain")) return this.classify(pair, undefined);
     return this.classify(pair, order.ordersSomeLane(thread >> 5, other) ? "warpSync" : "release");
+  }
+
+  private isOrderedByShortcut(pair: Pair): boolean {
+    const { thread, other, region, offset, isKnown } = pair;
+    const shortcuts = shortcutsOf(this.run);
+    if (followsStrongWrite(pair) && shortcuts?.hasSeenLastWrite(thread, region, offset)) return true;
+    const relation = isKnown ? shortcuts?.relation(thread, other) : undefined;
+    if (relation) setPrecedent(this.run, thread, other, relation);
+    return relation !== undefined;
   }
 
   /** Cells have no strength for cluster scope, and record it as the block's. */

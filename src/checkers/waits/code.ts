@@ -4,7 +4,7 @@ import { CURRENT, callOut, MASK, placeOf, tellOfLanes } from "../../compiler/sup
 import { eachRequest, type Visit } from "../../compiler/support/requests.ts";
 import { LANES, Site, WARPGROUP, Warp } from "../../machine/abi.ts";
 import { type AccessFacts, bytesOf, isStrong, mayBeIn } from "../../machine/compiled.ts";
-import { followOrder } from "../../services/order/code.ts";
+import { followOrder } from "../../services/order/following-code.ts";
 import { element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { CALLOUTS } from "./callouts.ts";
 import type { WaitFacts } from "./facts.ts";

@@ -2,7 +2,7 @@ import { LANES, Region, Worker } from "../../machine/abi.ts";
 import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
 import { i32, i64, i64x2 } from "../../wasm/wat.ts";
 import { Chunk } from "../lower/chunk.ts";
-import { type AccessPlan, laneOf, moveLane, nameOf } from "./access-plan.ts";
+import { type AccessPlan, elementIndexes, laneOf, loadElement, moveLane, nameOf, storeElement } from "./access-plan.ts";
 import { fits, isAligned, locate } from "./bounds.ts";
 import { CURRENT } from "./current.ts";
 import { scatteredAccess } from "./scattered-access.ts";
@@ -23,12 +23,20 @@ export function uniformLoad(module: ModuleBuilder, plan: AccessPlan): Callable<"
       );
       if (perLane) for (const each of [offset, end]) f.set(each, i64.add(each, perLane.start));
       const code = { module, f, plan, site };
+      const pointer = f.let("i64", i64.add(Region.data.load(region), offset));
+      const load = (): void => {
+        const copy = f.let("i64", Worker.value.address(worker));
+        f.emit(
+          ...elementIndexes(plan).map((index) => storeElement(plan, copy, index, loadElement(plan, pointer, index))),
+        );
+        f.set(pointer, copy);
+      };
       for (const each of plan.checks) {
         each.request?.(code);
         each.span?.(code, { region, low: offset, end, bytes: i64.const(plan.bytes) });
-        each.uniform?.(code, { mask, region, origin: offset });
+        each.uniform?.(code, { mask, region, origin: offset, load });
       }
-      f.return(i64.add(Region.data.load(region), offset));
+      f.return(pointer);
     },
   );
 }

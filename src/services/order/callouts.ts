@@ -1,17 +1,33 @@
 import { defineCallouts } from "../../engine/checker.ts";
 import type { Execution } from "../../engine/execution.ts";
+import { Worker } from "../../machine/abi.ts";
+import { followingOf } from "./following.ts";
 import { HappensBefore } from "./happens-before.ts";
+import { Journal } from "./journal.ts";
+import { Replay } from "./replay.ts";
+import { Shortcuts } from "./shortcuts.ts";
 import { StrongAccesses } from "./strong-accesses.ts";
 
-/** Undefined for a kernel that orders accesses by plain barriers alone. */
-export const orderOf = (run: Execution): HappensBefore | undefined =>
-  run.kernel.facts.plugins.order ? run.own(HappensBefore) : undefined;
+/** Up to date, which may take long. Undefined for a kernel that orders accesses by plain barriers alone. */
+export function orderOf(run: Execution): HappensBefore | undefined {
+  const following = followingOf(run.kernel.facts);
+  if (following === "journal") run.own(Replay).catchUp();
+  return following && run.own(HappensBefore);
+}
+
+export const shortcutsOf = (run: Execution): Shortcuts | undefined =>
+  followingOf(run.kernel.facts) === "journal" ? run.own(Shortcuts) : undefined;
+
+/** Whether the launch has made more releases than can be followed, so that a race may have passed as ordered. */
+export const hasLostTrack = (run: Execution): boolean =>
+  followingOf(run.kernel.facts) !== undefined && run.own(HappensBefore).isFull;
 
 export const CALLOUTS = defineCallouts("order", {
   synchronise: {
     takes: ["i32", "i32", "f64", "f64"],
     gives: "i32",
-    handle: (run, site, lanes, region, origin) => Number(run.own(StrongAccesses).announce(site, lanes, region, origin)),
+    handle: (run, site, lanes, region, origin) =>
+      Number(run.own(StrongAccesses).announce(site, lanes, region, origin, run.offsets)),
   },
   performed: { takes: [], handle: (run) => run.own(StrongAccesses).performed() },
   fence: {
@@ -19,6 +35,13 @@ export const CALLOUTS = defineCallouts("order", {
     handle(run, site, lanes) {
       const { fence } = run.kernel.facts.sites[site];
       if (fence) orderOf(run)?.fence(lanes, fence);
+    },
+  },
+  journalFull: {
+    takes: [],
+    handle(run) {
+      if (run.arena.get(run.worker, Worker.parallel)) run.own(Journal).overflow();
+      else run.own(Replay).startOver();
     },
   },
 });

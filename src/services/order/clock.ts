@@ -9,11 +9,10 @@ import { BlockEpochs, EpochsExhausted, WarpEpochs } from "./layout.ts";
 export const lastBarrierOf = ({ arena, block }: Execution): number =>
   arena.get(block.pointer, BlockEpochs.lastBarrier) >>> 0;
 
-export const epochOf = (
-  { arena, block }: Execution,
-  warp: number,
-  which: "now" | "lastSync" | "lastPartialSync",
-): number => arena.get(block.warps[warp], WarpEpochs[which]) >>> 0;
+export type Epochs = "now" | "lastSync" | "lastPartialSync";
+
+export const epochOf = ({ arena, block }: Execution, warp: number, which: Epochs): number =>
+  arena.get(block.warps[warp], WarpEpochs[which]) >>> 0;
 
 /** Starts a warp's next epoch, and gives the bound below which its accesses so far lie. */
 export function advance(run: Execution, warp: number): number {

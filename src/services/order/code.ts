@@ -1,26 +1,17 @@
 /** The generated code that orders accesses by barriers and warp syncs. */
 
-import type { AccessCode, CodeHooks, Instrumenter, KernelView, LaneGroup } from "../../compiler/hooks.ts";
-import { CURRENT, callOut, MASK } from "../../compiler/support/current.ts";
-import { Block, LANES, PLANE, Site, Strand, Warp } from "../../machine/abi.ts";
-import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
+import type { CodeHooks, Instrumenter } from "../../compiler/hooks.ts";
+import { callOut, MASK } from "../../compiler/support/current.ts";
+import { Block, LANES, PLANE, Strand, Warp } from "../../machine/abi.ts";
+import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, type I32, type I64, i32, i32x4, i64, v128 } from "../../wasm/wat.ts";
+import { advance } from "./advance-code.ts";
 import { CALLOUTS } from "./callouts.ts";
-import { EPOCH, EVER, LAST_EPOCH } from "./epochs.ts";
-import { BlockEpochs, EpochsExhausted, WarpEpochs } from "./layout.ts";
+import { followingFor } from "./following-code.ts";
+import { journalFence } from "./journal-code.ts";
+import { BlockEpochs, WarpEpochs } from "./layout.ts";
 
 const ROW_VECTORS = Array.from({ length: PLANE / 16 }, (_, index) => WarpEpochs.pairs.offset + index * 16);
-
-/** The next epoch, and the bound below which accesses come before it. */
-function advance(f: FunctionBuilder, epoch: I32): { now: I32; bound: I32 } {
-  const now = f.let("i32", i32.select(i32.lt_u(epoch, LAST_EPOCH | 0), i32.add(epoch, EPOCH), epoch));
-  const bound = f.let("i32", now);
-  f.if(i32.eq(now, LAST_EPOCH | 0), () => {
-    f.set(bound, EVER | 0);
-    f.emit(EpochsExhausted.store(CURRENT.worker, 1));
-  });
-  return { now, bound };
-}
 
 const passBarrier = (module: ModuleBuilder): Callable =>
   module.function("epoch.barrier", { block: "i64" }, undefined, (f, { block }) => {
@@ -70,34 +61,21 @@ const syncLanes = (module: ModuleBuilder): Callable =>
     eachRow(lanes, (row) => f.emit(...ROW_VECTORS.map((at, index) => v128.store(row, known[index], at))));
   });
 
-/** A strong access, which may acquire and release. `body` checks and performs it. An atomic comes one lane at a time. */
-export function synchronise(code: AccessCode, { mask, region, origin }: LaneGroup, body: () => void): void {
-  const { module, f, site } = code;
-  const where = [Site.index.load(site), mask, i64.toNumber(region), i64.toNumber(origin)];
-  const mayLock = f.let("i32", callOut(module, CALLOUTS.synchronise)(...where));
-  body();
-  f.if(mayLock, () => f.emit(callOut(module, CALLOUTS.performed)()));
-}
-
-const FOLLOWED = new WeakSet<KernelView>();
-
-/** For a checker's instrumenter: follows the strong accesses of a kernel that has no fence, at the cost of its workers. */
-export const followOrder = (kernel: KernelView): void => void FOLLOWED.add(kernel);
-
-export const isFollowed = (kernel: KernelView): boolean => kernel.synchronises || FOLLOWED.has(kernel);
-
 export const instrument: Instrumenter = (kernel) => ({
   ...keepEpochs(kernel.module),
-  serial: isFollowed(kernel),
-  facts: () => isFollowed(kernel),
+  function: ({ f }) => ({
+    node(node) {
+      if (node.op !== "fence") return;
+      const { module, sites } = kernel;
+      if (followingFor(kernel) === "journal") journalFence(module, f, node.site, MASK, sites[node.site].fence);
+      else f.emit(callOut(module, CALLOUTS.fence)(node.site, MASK));
+    },
+  }),
+  serial: followingFor(kernel) !== undefined,
+  facts: () => followingFor(kernel),
 });
 
 const keepEpochs = (module: ModuleBuilder): CodeHooks => ({
-  function: ({ f }) => ({
-    node(node) {
-      if (node.op === "fence") f.emit(callOut(module, CALLOUTS.fence)(node.site, MASK));
-    },
-  }),
   blockStart: (f, block) => f.emit(BlockEpochs.lastBarrier.store(block, 0)),
   warpStart(f, warp) {
     const { now, lastSync, lastPartialSync, accessedSinceSync } = WarpEpochs;

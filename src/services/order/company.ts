@@ -6,6 +6,8 @@ export interface Member {
   launch: RunningLaunch;
   job: Job;
   finished: boolean;
+  /** Adds what its journal holds to the order that the company shares. */
+  catchUp(): void;
 }
 
 /** A thread by its number, as the launch that it belongs to sees it. */
@@ -23,7 +25,7 @@ const pairOf = (a: Job, b: Job): string =>
 
 const COMPANIES = new WeakMap<Job, Company>();
 
-/** Only a launch that synchronises has one, and such a launch runs on the main thread. */
+/** Only a launch that synchronises has one, and only on the main thread. */
 export const companyOf = (job: Job): Company | undefined => COMPANIES.get(job);
 
 /** Launches that no stream or event orders, and that may order each other by releases and acquires. */
@@ -42,6 +44,15 @@ export class Company {
   add(member: Member): void {
     this.members.push(member);
     COMPANIES.set(member.job, this);
+  }
+
+  get size(): number {
+    return this.members.length;
+  }
+
+  /** Before one of them runs, so that their events are followed in the order in which they took place. */
+  catchUpBeside(own: Member): void {
+    for (const member of this.members) if (member !== own) member.catchUp();
   }
 
   jobs(): Job[] {

@@ -5,39 +5,41 @@
  */
 
 import type { Execution } from "../../engine/execution.ts";
-import type { ResidentBlock } from "../../engine/resident-block.ts";
 import { LANES, Warp } from "../../machine/abi.ts";
 import type { Scope, SiteFacts } from "../../machine/compiled.ts";
 import { lanesIn } from "../../machine/lanes.ts";
-import { advance, epochOf, lastBarrierOf } from "./clock.ts";
 import { companyOf } from "./company.ts";
 import { type Graph, includes, type Knowledge, type Known, LINKS, NOTHING, type Release, Search } from "./knowledge.ts";
 import type { Moment, Section } from "./locks.ts";
 import { SCOPES, WITHIN } from "./scopes.ts";
 import { BlockOrder, type Channel, Relations } from "./state.ts";
+import { type BlockName, Present, type Vantage } from "./vantage.ts";
 
 const MOST_SEARCHES = 256;
-const WIDEST_ACCESS = 16;
+const WIDEST_ACCESS = 32;
 
 const RELATIONS = new WeakMap<object, Relations>();
 
-class BlockSlot {
-  order: BlockOrder | undefined;
-}
-
 export class HappensBefore {
   readonly relations: Relations;
-  /** The warp that is making a strong access, its lanes, and what they had heard before it. */
+  /** The warp that is making a strong access, by its first thread; its lanes; and what they had heard before it. */
   readonly current = { warp: 0, lanes: 0, heard: NOTHING };
+  /** The present, except while a journal is replayed. */
+  vantage: Vantage;
+  /** Events have been left out of its journal. */
+  hasLostTrack = false;
+  /** By record. */
+  private readonly blocks = new Map<number, BlockOrder>();
 
   constructor(private readonly run: Execution) {
+    this.vantage = new Present(run);
     const owner = companyOf(run.job) ?? run;
     this.relations = RELATIONS.get(owner) ?? new Relations();
     RELATIONS.set(owner, this.relations);
   }
 
   get isFull(): boolean {
-    return this.relations.strict.isFull;
+    return this.hasLostTrack || this.relations.strict.isFull;
   }
 
   get hasLocks(): boolean {
@@ -49,23 +51,25 @@ export class HappensBefore {
   }
 
   get block(): BlockOrder {
-    return this.orderIn(this.run.block);
+    return this.orderIn(this.vantage.block);
   }
 
   get cluster(): BlockOrder | undefined {
-    const first = this.run.block.cluster?.blocks[0];
+    const first = this.vantage.clusterHead;
     return first && this.orderIn(first);
   }
 
-  private orderIn(block: ResidentBlock): BlockOrder {
-    const slot = block.own(BlockSlot);
-    slot.order ??= new BlockOrder(this.run, this.relations);
-    return slot.order;
+  private orderIn({ pointer, firstThread }: BlockName): BlockOrder {
+    const known = this.blocks.get(pointer);
+    if (known?.firstThread === firstThread) return known;
+    const order = new BlockOrder(firstThread, this, this.relations);
+    this.blocks.set(pointer, order);
+    return order;
   }
 
   /** By offset. */
   channelsOf(region: number): Map<number, Channel> {
-    const owner = this.run.ownerOf(region);
+    const owner = this.vantage.ownerOf(region);
     const regions = owner ? this.orderIn(owner).sharedChannels : this.relations.channels;
     let channels = regions.get(region);
     if (!channels) {
@@ -77,9 +81,9 @@ export class HappensBefore {
 
   fence(lanes: number, { scope, acquires, releases }: NonNullable<SiteFacts["fence"]>): void {
     if (this.isFull) return;
-    const { run, block } = this;
-    const warp = run.arena.get(run.warp, Warp.index);
-    const bound = advance(run, warp);
+    const { vantage, block } = this;
+    const { warp } = vantage;
+    const bound = vantage.advance(warp);
     for (const each of acquires ? WITHIN[scope] : [])
       block.seen[each].eachGroup(warp, lanes, (group, seen) => block.known.add(warp, group, seen));
     if (releases) {
@@ -132,7 +136,7 @@ export class HappensBefore {
     const { run, block } = this;
     const { strict, loose } = this.relations;
     const warp = run.arena.get(warpRecord, Warp.index);
-    const bound = advance(run, warp);
+    const bound = this.vantage.advance(warp);
     const release = { ...this.releaseOf(warp, -1, bound), ofWarp: bound };
     return block.all.map((holdings, index) => {
       const graph = holdings === block.heard ? loose : strict;
@@ -177,8 +181,8 @@ export class HappensBefore {
 
   /** For what orders threads by other means than strong accesses: all that some lanes of the running warp have done and know. */
   release(lanes: number): Known {
-    const warp = this.run.arena.get(this.run.warp, Warp.index);
-    const release = this.releaseOf(warp, lanes, advance(this.run, warp));
+    const { warp } = this.vantage;
+    const release = this.releaseOf(warp, lanes, this.vantage.advance(warp));
     return this.isFull ? NOTHING : [this.relations.strict.node(this.block.known.ofLanes(warp, lanes), { release })];
   }
 
@@ -190,13 +194,13 @@ export class HappensBefore {
 
   /** What fences of that scope have released, for a relaxed arrival of these lanes to pass on. */
   fencedBy(lanes: number, scope: Scope): Known {
-    return this.block.fenced[scope].ofLanes(this.run.arena.get(this.run.warp, Warp.index), lanes);
+    return this.block.fenced[scope].ofLanes(this.vantage.warp, lanes);
   }
 
   /** Acquires it now, or else at the lanes' next fence of that scope. */
   acquire(lanes: number, released: Known, atFence?: Scope): void {
     const { known, seen } = this.block;
-    (atFence ? seen[atFence] : known).add(this.run.arena.get(this.run.warp, Warp.index), lanes, released);
+    (atFence ? seen[atFence] : known).add(this.vantage.warp, lanes, released);
   }
 
   covers(released: Known, access: Moment): boolean {
@@ -214,7 +218,8 @@ export class HappensBefore {
       relations: { loose },
       current,
     } = this;
-    const isCurrent = isStrongRead && current.warp === this.run.warp && current.lanes & (1 << thread);
+    const isCurrent =
+      isStrongRead && current.warp === this.block.firstThread + (thread & ~31) && current.lanes & (1 << thread);
     const heard = isCurrent ? current.heard : this.block.heard.of(thread);
     return loose.isFull || this.finds(loose, heard, access);
   }
@@ -251,9 +256,9 @@ export class HappensBefore {
   }
 
   releaseOf(warp: number, lanes: number, own: number): Release {
-    const { run } = this;
-    const ofWarp = Math.max(epochOf(run, warp, "lastSync"), epochOf(run, warp, "lastPartialSync"));
-    return { blockFirst: run.block.firstThread, warp, lanes, own, ofWarp, ofBlock: lastBarrierOf(run) };
+    const { vantage } = this;
+    const ofWarp = Math.max(vantage.epochOf(warp, "lastSync"), vantage.epochOf(warp, "lastPartialSync"));
+    return { blockFirst: vantage.block.firstThread, warp, lanes, own, ofWarp, ofBlock: vantage.lastBarrier };
   }
 
   private finds(graph: Graph, known: Known, access: Moment): boolean {

@@ -1,8 +1,7 @@
-import type { Execution } from "../../engine/execution.ts";
 import { LANES } from "../../machine/abi.ts";
 import { firstLane, lanesIn } from "../../machine/lanes.ts";
-import { epochOf, isOrderedInBlock, lastBarrierOf, makeSyncMatter } from "./clock.ts";
 import { type Graph, type Known, NOTHING } from "./knowledge.ts";
+import type { Vantage } from "./vantage.ts";
 
 const LONGEST_HISTORY = 8;
 
@@ -40,13 +39,13 @@ export class Holdings {
   isEmpty = true;
 
   constructor(
-    private readonly run: Execution,
+    private readonly order: { vantage: Vantage },
     private readonly graph: Graph,
   ) {}
 
   add(warp: number, lanes: number, added: Known): void {
     if (added.length === 0 || lanes === 0) return;
-    const [holdings, epoch] = [this.caughtUp(warp), epochOf(this.run, warp, "now")];
+    const [holdings, epoch] = [this.caughtUp(warp), this.order.vantage.epochOf(warp, "now")];
     if (holdings.holders === 0) holdings.entries = NO_ENTRIES.slice();
     const { entries } = holdings;
     let last = entries[firstLane(lanes)];
@@ -59,7 +58,7 @@ export class Holdings {
     }
     holdings.holders |= lanes;
     this.isEmpty = false;
-    makeSyncMatter(this.run, warp);
+    this.order.vantage.makeSyncMatter(warp);
   }
 
   addToWarp(warp: number, added: Known): void {
@@ -78,7 +77,7 @@ export class Holdings {
   /** What barriers and warp syncs have passed to it. */
   passed(thread: number): Known {
     if (this.isEmpty) return NOTHING;
-    const { run, graph } = this;
+    const { order, graph } = this;
     const holdings = this.caughtUp(thread >> 5);
     holdings.joined ??= graph.union(this.common, holdings.common);
     let known = holdings.joined;
@@ -86,7 +85,7 @@ export class Holdings {
     for (const lane of lanesIn(holdings.holders & ~(1 << thread))) {
       const other = thread - (thread % LANES) + lane;
       let entry = holdings.entries[lane];
-      while (entry && !isOrderedInBlock(run, thread, other, entry.epoch)) entry = entry.earlier;
+      while (entry && !order.vantage.isOrderedInBlock(thread, other, entry.epoch)) entry = entry.earlier;
       if (entry) known = graph.union(known, entry.known);
     }
     return known;
@@ -139,7 +138,7 @@ export class Holdings {
 
   /** Whether no sync of a part of the warp has passed anything on. */
   private isEven(warp: number, { holders, commonAt }: WarpHoldings): boolean {
-    return holders === 0 || epochOf(this.run, warp, "lastPartialSync") <= commonAt;
+    return holders === 0 || this.order.vantage.epochOf(warp, "lastPartialSync") <= commonAt;
   }
 
   private after(last: Entry | undefined, added: Known, epoch: number): Entry {
@@ -154,7 +153,7 @@ export class Holdings {
   }
 
   private caughtUp(index: number): WarpHoldings {
-    const [lastBarrier, lastSync] = [lastBarrierOf(this.run), epochOf(this.run, index, "lastSync")];
+    const [lastBarrier, lastSync] = [this.order.vantage.lastBarrier, this.order.vantage.epochOf(index, "lastSync")];
     if (this.commonAt !== lastBarrier) {
       for (const warp of this.warps) if (warp) this.common = this.graph.union(this.common, this.allIn(warp));
       this.warps = [];

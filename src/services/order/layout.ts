@@ -6,6 +6,10 @@ export const BlockEpochs = Block.extend("order", { lastBarrier: "i32" });
 /** Some block has come to the last epoch, since this was last asked. */
 export const { exhausted: EpochsExhausted } = Worker.extend("order", { exhausted: "i32" });
 
+/** The running launch's journal, if it keeps one. */
+export const { journal: JournalPointer } = Worker.extend("order.journal", { journal: "i64" });
+export const { lastEntry: LastEntry } = Warp.extend("order.journal", { lastEntry: "i32" });
+
 export const WarpEpochs = Warp.extend("order", {
   now: "i32",
   /** The epoch of the last meeting of all its lanes, and of any of them. */

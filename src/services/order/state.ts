@@ -1,8 +1,8 @@
-import type { Execution } from "../../engine/execution.ts";
 import type { Scope } from "../../machine/compiled.ts";
 import { Holdings } from "./holdings.ts";
 import { Graph, type Knowledge, type Known, type Search } from "./knowledge.ts";
 import type { Lock, Section } from "./locks.ts";
+import type { Vantage } from "./vantage.ts";
 
 /** An address that strong accesses use. */
 export class Channel {
@@ -52,13 +52,17 @@ export class BlockOrder {
   /** A later fence of some lanes says all that an earlier one of the same lanes does. */
   readonly fenceChains = new Map<number, object>();
 
-  constructor(run: Execution, { strict, loose }: Relations) {
+  constructor(
+    readonly firstThread: number,
+    order: { vantage: Vantage },
+    { strict, loose }: Relations,
+  ) {
     const byScope = () => ({
-      block: new Holdings(run, strict),
-      cluster: new Holdings(run, strict),
-      device: new Holdings(run, strict),
+      block: new Holdings(order, strict),
+      cluster: new Holdings(order, strict),
+      device: new Holdings(order, strict),
     });
-    [this.known, this.heard] = [new Holdings(run, strict), new Holdings(run, loose)];
+    [this.known, this.heard] = [new Holdings(order, strict), new Holdings(order, loose)];
     [this.fenced, this.seen] = [byScope(), byScope()];
   }
 

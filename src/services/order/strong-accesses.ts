@@ -1,10 +1,10 @@
 /** What strong reads acquire and strong writes release, and the locks that they take and free. */
 
 import type { Execution } from "../../engine/execution.ts";
-import { LANES, Region, Warp } from "../../machine/abi.ts";
+import { LANES } from "../../machine/abi.ts";
 import { type AccessFacts, bytesOf, type Scope } from "../../machine/compiled.ts";
 import { firstLane, lanesIn } from "../../machine/lanes.ts";
-import { advance, epochOf } from "./clock.ts";
+import { advance } from "./clock.ts";
 import { type Company, companyOf } from "./company.ts";
 import { EPOCH, EVER } from "./epochs.ts";
 import { HappensBefore } from "./happens-before.ts";
@@ -28,8 +28,9 @@ interface Request {
 interface Visit {
   lanes: number;
   channel: Channel;
-  address: number;
-  /** The word there, or -1 for an access of another size. */
+  region: number;
+  offset: number;
+  /** The word there, or -1 for an access that can be no lock's. */
   before: number;
   handover: { confirmed: boolean };
 }
@@ -42,7 +43,7 @@ export class StrongAccesses {
   /** What may turn out to have taken or freed a lock. */
   private pending: { request: Request; visit: Visit }[] = [];
   /** So that the lanes of one releasing instruction share an epoch. */
-  private lastRelease = { warp: 0, site: -1, lane: 0, bound: 0 };
+  private lastRelease = { actor: 0, site: -1, lane: 0, bound: 0 };
 
   constructor(private readonly run: Execution) {
     this.order = run.own(HappensBefore);
@@ -50,16 +51,16 @@ export class StrongAccesses {
   }
 
   /** Before the lanes are checked and performed. An atomic comes one lane at a time. Returns whether `performed` must follow. */
-  announce(site: number, lanes: number, region: number, origin: number): boolean {
+  announce(site: number, lanes: number, region: number, origin: number, distances: Int32Array): boolean {
     const { run, order } = this;
     const { access } = run.kernel.facts.sites[site];
     if (!access || order.isFull) return false;
-    const { block, current } = order;
+    const { block, current, vantage } = order;
     const asked = access.scope ?? "device";
-    const scope = asked === "device" && run.ownerOf(region) ? "cluster" : asked;
-    const request = { site, access, scope, block, warp: run.arena.get(run.warp, Warp.index) };
-    const visits = this.visitsOf(access, lanes, region, origin);
-    current.warp = run.warp;
+    const scope = asked === "device" && vantage.ownerOf(region) ? "cluster" : asked;
+    const request = { site, access, scope, block, warp: vantage.warp };
+    const visits = this.visitsOf(access, lanes, region, origin, distances);
+    current.warp = block.firstThread + request.warp * LANES;
     current.lanes = lanes;
     current.heard = block.heard.of(request.warp * LANES);
     if (access.kind === "load" || (access.kind === "atomic" && (access.returnsOld || access.acquires)))
@@ -79,15 +80,19 @@ export class StrongAccesses {
   }
 
   /** Neighbouring lanes that load one address make one visit, and none if nothing has been written there. */
-  private visitsOf({ kind, elementBytes }: AccessFacts, lanes: number, region: number, origin: number): Visit[] {
-    const { arena, offsets } = this.run;
-    const [channels, data] = [this.order.channelsOf(region), arena.get(region, Region.data)];
+  private visitsOf(
+    { kind, elementBytes }: AccessFacts,
+    lanes: number,
+    region: number,
+    origin: number,
+    distances: Int32Array,
+  ): Visit[] {
+    const channels = this.order.channelsOf(region);
     const visits: Visit[] = [];
     for (let rest = lanes; rest !== 0; rest &= rest - 1) {
-      const offset = origin + offsets[firstLane(rest)];
-      const address = data + offset;
+      const offset = origin + distances[firstLane(rest)];
       const last = visits[visits.length - 1];
-      if (kind === "load" && last?.address === address) {
+      if (kind === "load" && last?.offset === offset) {
         last.lanes |= rest & -rest;
         continue;
       }
@@ -97,8 +102,8 @@ export class StrongAccesses {
         channel = new Channel();
         channels.set(offset, channel);
       }
-      const before = elementBytes === 4 ? arena.word(address) : -1;
-      visits.push({ lanes: rest & -rest, channel, address, before, handover: { confirmed: false } });
+      const before = elementBytes === 4 ? this.order.vantage.wordAt(region, offset) : -1;
+      visits.push({ lanes: rest & -rest, channel, region, offset, before, handover: { confirmed: false } });
     }
     return visits;
   }
@@ -136,11 +141,11 @@ export class StrongAccesses {
   }
 
   private write(request: Request, visits: Visit[]): void {
-    const { run, order } = this;
+    const { order } = this;
     const { access, block, warp } = request;
     const { loose } = order.relations;
     if (access.releases || !block.fenced.block.isEmpty) for (const visit of visits) this.release(request, visit);
-    const soFar = Math.min(EVER, epochOf(run, warp, "now") + EPOCH);
+    const soFar = Math.min(EVER, order.vantage.epochOf(warp, "now") + EPOCH);
     const [heard, release] = [block.heard.of(warp * LANES), order.releaseOf(warp, -1, soFar)];
     release.ofWarp = soFar;
     for (const { channel } of visits) {
@@ -190,18 +195,18 @@ export class StrongAccesses {
   }
 
   private boundOfRelease(site: number, thread: number): number {
-    const { run, lastRelease: last } = this;
-    const [warp, lane] = [run.warp, thread & 31];
+    const [{ vantage }, last] = [this.order, this.lastRelease];
+    const [{ actor, warp }, lane] = [vantage, thread & 31];
     const isSame =
-      last.warp === warp && last.site === site && last.lane < lane && last.bound === epochOf(run, thread >> 5, "now");
-    this.lastRelease = { warp, site, lane, bound: isSame ? last.bound : advance(run, thread >> 5) };
+      last.actor === actor && last.site === site && last.lane < lane && last.bound === vantage.epochOf(warp, "now");
+    this.lastRelease = { actor, site, lane, bound: isSame ? last.bound : vantage.advance(warp) };
     return this.lastRelease.bound;
   }
 
   private followLock(request: Request, visit: Visit): void {
     const { run } = this;
     const [{ access, block, warp }, { channel, before, handover }] = [request, visit];
-    const [thread, after] = [threadOf(request, visit), run.arena.word(visit.address)];
+    const [thread, after] = [threadOf(request, visit), this.order.vantage.wordAt(visit.region, visit.offset)];
     const halves = { ...access, scope: access.scope ?? "device" };
     const holder = channel.lock?.holder;
     const isHeldHere = holder?.blockFirst === run.block.firstThread;

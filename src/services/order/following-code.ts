@@ -1,0 +1,52 @@
+/** Decides how a kernel's order is followed. */
+import { dataflowOf } from "../../compiler/analysis/dataflow.ts";
+import type { KernelView } from "../../compiler/hooks.ts";
+import type { IrFunction, Source } from "../../compiler/ir.ts";
+import type { SiteFacts } from "../../machine/compiled.ts";
+import type { Following } from "./following.ts";
+import { maySwapLock } from "./locks.ts";
+
+const FOLLOWED = new WeakSet<KernelView>();
+const NEEDS_PRESENT = new WeakMap<KernelView, boolean>();
+
+/** For a checker's instrumenter: follows the strong accesses of a kernel that has no fence. */
+export const followOrder = (kernel: KernelView): void => void FOLLOWED.add(kernel);
+
+function isConstant(fn: IrFunction, source: Source, word: number): boolean {
+  const { base, offset } = dataflowOf(fn).anchor(source, 0);
+  return base === "" && (offset | 0) === word;
+}
+
+/** Whether some lanes of a warp may sync without the others. */
+export const hasPartialSyncs = ({ functions, sites }: KernelView): boolean =>
+  functions.some((fn) =>
+    fn.blocks.some(
+      ({ terminator }) =>
+        terminator.op === "meet" &&
+        sites[terminator.site].meeting?.ordersMemory &&
+        !isConstant(fn, terminator.inputs[0], -1),
+    ),
+  );
+
+const hasCountedBarrier = (fn: IrFunction): boolean =>
+  fn.blocks.some(
+    ({ terminator: { op, inputs } }) => op === "barrier" && !("constant" in inputs[1] && inputs[1].constant === 0n),
+  );
+
+const needsCallOut = ({ access, async, barrier }: SiteFacts): boolean =>
+  Boolean(async || barrier?.mode.startsWith("cluster") || (access?.elementBytes === 4 && maySwapLock(access)));
+
+/** A journal holds too little for these: locks are judged as they are freed, and the rest order threads by other means. */
+function needsPresent(kernel: KernelView): boolean {
+  const { functions, sites, reachesPeers } = kernel;
+  const needs =
+    NEEDS_PRESENT.get(kernel) ??
+    (reachesPeers || sites.some(needsCallOut) || functions.some(hasCountedBarrier) || hasPartialSyncs(kernel));
+  NEEDS_PRESENT.set(kernel, needs);
+  return needs;
+}
+
+export function followingFor(kernel: KernelView): Following | undefined {
+  if (!kernel.synchronises && !FOLLOWED.has(kernel)) return undefined;
+  return needsPresent(kernel) ? "live" : "journal";
+}
