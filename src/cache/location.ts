@@ -17,6 +17,7 @@ export const BUDGETS = {
   stubs: 16 * MIB,
   resources: 16 * MIB,
   "source-checks": 16 * MIB,
+  habits: 4 * MIB,
   toolkits: MIB,
   scratch: 0,
 };

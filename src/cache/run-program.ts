@@ -31,18 +31,22 @@ function start(chunks: Chunks, url: URL): Map<string, unknown> {
   return modules;
 }
 
-/** V8 compiles a function when it first runs, so each `purpose` has its own bytecode, saved anew when it reaches a new chunk. */
-export function runProgram(url: URL, purpose: string): { saveBytecode(): void } {
+/**
+ * V8 compiles a function when it first runs, so each `purpose` has its own bytecode, saved anew when it reaches a new
+ * chunk or milestone.
+ */
+export function runProgram<Entry>(url: URL, purpose: string): { entry: Entry; saveBytecode(milestone?: string): void } {
   const [source, version] = [readFileSync(url), cachedDataVersionTag()];
   const key = digest(`${version}`, purpose, source);
   const saved = readRecord<Bytecode>("bytecode", key);
   const script = new Script(source.toString("latin1"), { filename: fileURLToPath(url), cachedData: saved?.data });
   const known = new Set(script.cachedDataRejected ? [] : saved?.chunks);
-  const modules = start(script.runInThisContext(), url);
-  const saveBytecode = (): void => {
-    const chunks = [...new Set([...known, ...modules.keys()])];
+  const all: Chunks = script.runInThisContext();
+  const modules = start(all, url);
+  const saveBytecode = (milestone = ""): void => {
+    const chunks = [...new Set([...known, ...modules.keys(), milestone])];
     if (chunks.length > known.size && cachedDataVersionTag() === version)
       writeRecord("bytecode", key, { data: script.createCachedData(), chunks } satisfies Bytecode);
   };
-  return { saveBytecode };
+  return { entry: modules.get(Object.keys(all)[0]) as Entry, saveBytecode };
 }

@@ -4,4 +4,4 @@ import { runProgram } from "../cache/run-program.ts";
 
 process.argv.splice(2, 0, "nvcc");
 const { saveBytecode } = runProgram(new URL("program.js", import.meta.url), "nvcc");
-process.once("exit", saveBytecode);
+process.once("exit", () => saveBytecode());

@@ -6,6 +6,7 @@ import type { Work } from "../findings/work.ts";
 import type { Allocation, DeviceMemory } from "../machine/allocation.ts";
 import type { Carving } from "../machine/carving.ts";
 import type { Checker } from "./checker.ts";
+import type { HeadStart } from "./head-start.ts";
 import type { Job } from "./job.ts";
 import type { TextureTable } from "./textures/table.ts";
 
@@ -175,7 +176,8 @@ export interface RunningLaunch {
 
 export interface GpuOptions {
   device: Device;
-  threads: number;
+  /** Has the worker threads, which the GPU stops when it closes. Without it, there is one thread. */
+  headStart?: HeadStart;
   checkers: readonly Checker[];
   /** The other kernels get bounds checks alone. */
   checksKernel?(symbol: string): boolean;
@@ -196,6 +198,8 @@ export interface GpuOptions {
 export interface Gpu {
   readonly memory: DeviceMemory;
   readonly textures: TextureTable;
+  /** Readies the kernels that the program launched when it last ran. For a moment with nothing else to do. */
+  anticipate(): void;
   /** Links the modules into one program and allocates its variables. Throws `PtxSyntaxError`. */
   load(modules: readonly string[]): Program;
   /** Readies a launch, compiling its kernel if need be, and runs none of it. */

@@ -1,14 +1,36 @@
-import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
-import type { ArenaHandle } from "../machine/arena.ts";
+import { serialize } from "node:v8";
+import {
+  MessageChannel,
+  type MessagePort,
+  receiveMessageOnPort,
+  SHARE_ENV,
+  Worker,
+  type WorkerOptions,
+} from "node:worker_threads";
+import { MAX_WORKERS } from "../machine/abi.ts";
 import { Bell } from "./bell.ts";
-import type { Job, JobResult, KernelImage, Machine, WorkerRequest } from "./job.ts";
+import { type Effort, Meter, scaled, workersFor } from "./effort.ts";
+import type { BlockShape, Job, JobResult, KernelImage, PackedImage, WorkerRequest, Workplace } from "./job.ts";
 import type { TextureTable } from "./textures/table.ts";
+import { enableWasmFeatures } from "./wasm-host.ts";
 import type { WorkerStart } from "./worker.ts";
 
-/** In warp instructions: the work that the main thread does alone in the time that a worker takes to start. */
-const WORK_PER_START = 1_000_000;
-/** And in the time that it takes to send a launch to one worker and read its answer. */
-const WORK_PER_OFFER = 8000;
+/** What the main thread does alone in the time that a worker takes to start. */
+const PER_START: Effort = { work: 1_000_000, milliseconds: 40 };
+
+const PACKED = new WeakMap<KernelImage, PackedImage>();
+
+/** Facts are large, so they are written out once for all workers. */
+function packed(image: KernelImage): PackedImage {
+  const known = PACKED.get(image);
+  if (known) return known;
+  const bytes = serialize(image.facts);
+  const facts = new Uint8Array(new SharedArrayBuffer(bytes.length));
+  facts.set(bytes);
+  const made = { id: image.id, module: image.module, facts };
+  PACKED.set(image, made);
+  return made;
+}
 
 /** One worker thread, as the main thread sees it. */
 export class Hand {
@@ -18,17 +40,18 @@ export class Hand {
   isEngaged = false;
   private readonly thread: Worker;
   private readonly port: MessagePort;
-  /** Settles when the worker is ready, or has failed to start. */
+  /** Settles when the worker has loaded its code, or has failed to. */
   private readonly started: Promise<unknown>;
   private readonly kernels = new Set<number>();
   private texturesVersion = -1;
   private answers = 0;
   private failure: unknown;
 
-  constructor(start: Omit<WorkerStart, "bell" | "port">) {
+  constructor(index: number) {
     const { port1, port2 } = new MessageChannel();
-    const workerData: WorkerStart = { ...start, bell: this.bell.buffer, port: port2 };
-    const thread = new Worker(new URL("./gpu-worker.cjs", import.meta.url), { workerData, transferList: [port2] });
+    const workerData: WorkerStart = { index, bell: this.bell.buffer, port: port2 };
+    const options: WorkerOptions = { workerData, transferList: [port2], env: SHARE_ENV };
+    const thread = new Worker(new URL("./gpu-worker.cjs", import.meta.url), options);
     this.started = new Promise((settle) => thread.once("message", settle).once("exit", settle));
     // A worker that cannot start never joins a launch, and the others do its share.
     thread.on("error", (error) => {
@@ -39,14 +62,30 @@ export class Hand {
     [this.thread, this.port] = [thread, port1];
   }
 
+  /** Before anything else. */
+  brief(workplace: Workplace): void {
+    this.port.postMessage(workplace);
+    this.bell.ring("requests");
+  }
+
+  rehearse(image: KernelImage, shape: BlockShape): void {
+    this.port.postMessage({ image: this.nameOf(image), shape } satisfies WorkerRequest);
+    this.bell.ring("requests");
+  }
+
   offer(image: KernelImage, job: Job, table: TextureTable): void {
     const textures = this.texturesVersion === table.version ? undefined : table.snapshot();
-    const request: WorkerRequest = { job, image: this.kernels.has(image.id) ? image.id : image, textures };
-    [this.lastLaunch, this.texturesVersion] = [job.launchNumber, table.version];
-    this.kernels.add(image.id);
+    this.lastLaunch = job.launchNumber;
+    this.texturesVersion = table.version;
     this.isEngaged = true;
-    this.port.postMessage(request);
+    this.port.postMessage({ image: this.nameOf(image), job, textures } satisfies WorkerRequest);
     this.bell.offer(job.launchNumber);
+  }
+
+  private nameOf(image: KernelImage): WorkerRequest["image"] {
+    if (this.kernels.has(image.id)) return image.id;
+    this.kernels.add(image.id);
+    return packed(image);
   }
 
   /** Once no blocks are left to deal out. Gives nothing if it has not finished in time, and null if it never began. */
@@ -72,14 +111,10 @@ export class Hand {
 /** The worker threads. They are started when first wanted, and join a launch whenever they are ready. */
 export class Crew {
   private readonly hands: Hand[] = [];
-  private workSeen = 0;
+  private workplace: Workplace | undefined;
+  private readonly seen = new Meter();
 
-  constructor(
-    private readonly size: number,
-    private readonly arena: ArenaHandle,
-    private readonly machine: Machine,
-    private readonly textures: TextureTable,
-  ) {}
+  constructor(private readonly size: number) {}
 
   get isAtWork(): boolean {
     return this.hands.some((hand) => hand.isEngaged);
@@ -87,35 +122,43 @@ export class Crew {
 
   /** Starts workers until there are this many, or as many as are allowed. */
   muster(count: number): void {
-    const { hands, arena, machine } = this;
-    while (hands.length < Math.min(this.size, count)) hands.push(new Hand({ arena, machine, index: hands.length + 1 }));
+    const { hands, workplace } = this;
+    while (hands.length < Math.min(this.size, MAX_WORKERS - 1, count)) {
+      // A worker's bytecode is bound to V8's flags.
+      enableWasmFeatures();
+      const hand = new Hand(hands.length + 1);
+      if (workplace) hand.brief(workplace);
+      hands.push(hand);
+    }
   }
 
-  /**
-   * The ready workers that a launch should be offered to, beside those that have it. Each one more saves less than the
-   * last and costs the same, so the best number is the square root of the work to come over that cost.
-   */
-  volunteers(job: Job, { done, toCome, blocksLeft }: Outlook): Hand[] {
-    const wanted = Math.min(blocksLeft, Math.floor(Math.sqrt(toCome / WORK_PER_OFFER)));
-    this.workSeen += done;
-    if (this.workSeen + toCome > WORK_PER_START) this.muster(wanted);
+  /** Gives workers, which may start before there is a GPU, the one that they work for. */
+  attach(workplace: Workplace): void {
+    this.workplace = workplace;
+    for (const hand of this.hands) hand.brief(workplace);
+  }
+
+  rehearse(image: KernelImage, shape: BlockShape): void {
+    for (const hand of this.hands) hand.rehearse(image, shape);
+  }
+
+  /** The ready workers that a launch should be offered to, beside those that have it. */
+  volunteers(job: Job, blocksLeft: number, perBlock: Effort): Hand[] {
+    const { seen } = this;
+    const wanted = workersFor(blocksLeft, perBlock);
+    const { work, milliseconds } = scaled(perBlock, job.blocks);
+    if (seen.work + work > PER_START.work || seen.milliseconds + milliseconds > PER_START.milliseconds)
+      this.muster(wanted);
     return this.hands.filter(
       (hand, index) => index < wanted && hand.lastLaunch !== job.launchNumber && hand.bell.isReady,
     );
   }
 
-  offer(hand: Hand, image: KernelImage, job: Job): void {
-    hand.offer(image, job, this.textures);
+  noteFinished({ work, milliseconds }: Effort): void {
+    this.seen.note(work, milliseconds);
   }
 
   async stop(): Promise<void> {
     await Promise.all(this.hands.splice(0).map((hand) => hand.stop()));
   }
-}
-
-/** In warp instructions: what the main thread has just done, and an estimate of the blocks that nobody has yet. */
-export interface Outlook {
-  done: number;
-  toCome: number;
-  blocksLeft: number;
 }

@@ -53,7 +53,7 @@ export class Executor {
     this.set(Worker.parameters, job.parameters);
     this.set(Worker.parametersAddress, job.parametersAddress);
     this.set(Worker.sites, kernel.sites);
-    this.set(Worker.symbols, kernel.symbols);
+    this.set(Worker.symbols, job.symbols);
     this.set(Worker.sharedVariables, kernel.facts.shared.length);
     this.set(Worker.localLaneBytes, localLaneBytes(kernel.image, job));
     this.set(

@@ -2,16 +2,16 @@ import type { LineRuns } from "../findings/coverage.ts";
 import type { Finding } from "../findings/finding.ts";
 import type { Unchecked } from "../findings/report.ts";
 import type { Text } from "../findings/text.ts";
-import { Arena, MAX_WORKERS } from "../machine/arena.ts";
+import { Arena } from "../machine/arena.ts";
 import { AddressSpace, type Backed } from "../machine/memory.ts";
 import { shortName } from "../text/demangle.ts";
 import type { Gpu, GpuOptions, Kernel, Launch, LaunchResult, Program, Progress, RunningLaunch } from "./api.ts";
 import { withServices } from "./checker.ts";
-import { Crew } from "./crew.ts";
 import { FindingLog } from "./describe/finding-log.ts";
 import { NURSERIES } from "./device-runtime.ts";
 import { Executor } from "./executor.ts";
 import { Family, type Member, Nursery } from "./family.ts";
+import { HeadStart } from "./head-start.ts";
 import { DeviceHeap } from "./heap.ts";
 import type { Machine } from "./job.ts";
 import { KernelStore, type PreparedKernel } from "./kernel-store.ts";
@@ -46,11 +46,11 @@ class VirtualGpu implements Gpu {
   constructor(private readonly options: GpuOptions) {
     this.arena = Arena.create(createWasmMemory(), options.debug !== undefined);
     const { arena, textures } = this;
-    const { checkers, device } = options;
+    const { checkers, device, headStart = new HeadStart(1) } = options;
     const plugins = withServices(checkers);
-    const store = new KernelStore(plugins, options);
+    const store = new KernelStore(plugins, (addresses) => this.memory.table(addresses), options);
     const memory = new AddressSpace(arena, (size) => {
-      if (size > BYTES_PER_WORKER) this.plant.crew.muster(Math.floor(size / BYTES_PER_WORKER));
+      if (size > BYTES_PER_WORKER) headStart.crew.muster(Math.floor(size / BYTES_PER_WORKER));
     });
     const inspectors = plugins.map(({ inspect }) => inspect?.({ arena, memory, store }) ?? {});
     memory.shadows.push(...inspectors.flatMap(({ shadow }) => shadow ?? []));
@@ -71,7 +71,9 @@ class VirtualGpu implements Gpu {
       memory,
       heap,
       executor: new Executor(arena, machine, 0, plugins, textures, heap),
-      crew: new Crew(Math.min(options.threads, MAX_WORKERS) - 1, arena.handle, machine, textures),
+      textures,
+      headStart,
+      crew: headStart.crew,
       workspaces: new Workspaces(memory),
       threadNumbers: new ThreadNumbers(() => {
         for (const inspector of inspectors) inspector.forgetThreads?.();
@@ -79,6 +81,17 @@ class VirtualGpu implements Gpu {
       log: new FindingLog(plugins),
       inspectors,
     };
+    headStart.crew.attach({ arena: arena.handle, machine });
+  }
+
+  anticipate(): void {
+    const { headStart, crew, executor } = this.plant;
+    for (const { key, shape } of headStart.kernels) {
+      const image = this.store.expect(key);
+      if (!image) continue;
+      executor.instanceOf(image).rehearse(shape);
+      crew.rehearse(image, shape);
+    }
   }
 
   load(modules: readonly string[]): Program {
@@ -139,7 +152,11 @@ class VirtualGpu implements Gpu {
       return { running, nursery };
     };
     const prepared = this.store.get(launch.kernel as ProgramKernel, launch.block);
-    return prepared instanceof Promise ? prepared.then(memberFor) : memberFor(prepared);
+    if (!(prepared instanceof Promise)) return memberFor(prepared);
+    return prepared.then((each) => {
+      this.plant.headStart.noteKernel(each.key, launch);
+      return memberFor(each);
+    });
   }
 
   private withFamily(launch: Launch, member: Member): RunningLaunch {
@@ -153,6 +170,7 @@ class VirtualGpu implements Gpu {
   }
 
   async close(): Promise<void> {
+    this.plant.headStart.remember();
     await Promise.all([this.plant.crew.stop(), this.memory.stock.close()]);
     this.arena.destroy();
   }

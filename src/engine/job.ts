@@ -1,4 +1,5 @@
 import type { Dim3 } from "../findings/finding.ts";
+import type { ArenaHandle } from "../machine/arena.ts";
 import type { KernelFacts } from "../machine/compiled.ts";
 import type { Death } from "./api.ts";
 import type { Incident } from "./incidents.ts";
@@ -15,6 +16,12 @@ export interface Machine {
   checkers: string[];
 }
 
+/** The GPU that a worker works for. */
+export interface Workplace {
+  arena: ArenaHandle;
+  machine: Machine;
+}
+
 export const SEGMENTS = 16;
 /** The words that all workers of a launch share: each segment's claimed batches, a `Halt`, and a lock on its own line. */
 export const Control = { claimed: 0, halt: SEGMENTS, backlogLock: 32 } as const;
@@ -24,8 +31,9 @@ export interface KernelImage {
   id: number;
   module: WebAssembly.Module;
   facts: KernelFacts;
-  symbols: number[];
 }
+
+export type PackedImage = Omit<KernelImage, "facts"> & { facts: Uint8Array };
 
 /** One launch, as each worker that takes part gets it. */
 export interface Job {
@@ -44,6 +52,8 @@ export interface Job {
   /** The parameters themselves, and their address on the device. */
   parameters: number;
   parametersAddress: number;
+  /** The addresses of the variables that its kernel names. */
+  symbols: number;
   gridWorkspace: number;
   firstThread: number;
   /** Threads numbered below this are of launches that came before it. */
@@ -72,12 +82,14 @@ export interface JobResult {
   sites: number;
 }
 
-export interface WorkerRequest {
-  job: Job;
-  /** Just the id for a kernel that the worker has had before. */
-  image: KernelImage | number;
-  textures?: TextureSnapshot;
-}
+/** What the memory of a block depends on. */
+export type BlockShape = Pick<Job, "block" | "dynamicSharedBytes" | "stackBytes" | "era">;
+
+/** To take part in a launch, or to get ready for one. `image` is just the id for a kernel that the worker has had before. */
+export type WorkerRequest = { image: PackedImage | number } & (
+  | { job: Job; textures?: TextureSnapshot }
+  | { shape: BlockShape }
+);
 
 export const threadsIn = ([x, y, z]: Dim3): number => x * y * z;
 export const warpsIn = (block: Dim3): number => Math.ceil(threadsIn(block) / 32);
@@ -94,7 +106,7 @@ export const positionIn = (linear: number, [x, y]: Dim3): Dim3 => [
 
 const isSameSize = (a: Dim3, b: Dim3): boolean => a[0] === b[0] && a[1] === b[1] && a[2] === b[2];
 
-export const haveLikeBlocks = (a: Job, b: Job): boolean =>
+export const haveLikeBlocks = (a: BlockShape, b: BlockShape): boolean =>
   isSameSize(a.block, b.block) &&
   a.dynamicSharedBytes === b.dynamicSharedBytes &&
   a.stackBytes === b.stackBytes &&

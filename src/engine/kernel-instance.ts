@@ -4,7 +4,7 @@ import type { Arena, Pool } from "../machine/arena.ts";
 import { type KernelFacts, mayBeIn } from "../machine/compiled.ts";
 import type { Plugin, Watch } from "./checker.ts";
 import type { LoadedKernel } from "./execution.ts";
-import { haveLikeBlocks, type Job, type KernelImage } from "./job.ts";
+import { type BlockShape, haveLikeBlocks, type KernelImage } from "./job.ts";
 import { ResidentBlock } from "./resident-block.ts";
 import { resolveService } from "./warp-call.ts";
 
@@ -16,11 +16,10 @@ export class KernelInstance implements LoadedKernel {
   readonly exports: KernelExports;
   readonly lineOf: number[];
   readonly sites: number;
-  readonly symbols: number;
   readonly watches: Watch[];
   readonly globalSites: number[] = [];
   readonly services: (ReturnType<typeof resolveService> | undefined)[];
-  private last: { job: Job; blocks: ResidentBlock[] } | undefined;
+  private last: { shape: BlockShape; blocks: ResidentBlock[] } | undefined;
   private readonly idle = new Map<string, ResidentBlock[]>();
 
   constructor(
@@ -30,13 +29,11 @@ export class KernelInstance implements LoadedKernel {
     imports: Record<string, object>,
     plugins: Plugin[],
   ) {
-    const { facts, module, symbols } = image;
+    const { facts, module } = image;
     this.watches = plugins.map(({ name, watch = {} }) => (name in facts.plugins ? watch : {}));
     this.facts = facts;
     this.exports = new WebAssembly.Instance(module, imports as WebAssembly.Imports).exports as unknown as KernelExports;
     this.services = facts.sites.map(({ service }) => service && resolveService(service.modifiers));
-    this.symbols = pool.take(symbols.length * 8);
-    for (const [slot, address] of symbols.entries()) arena.setLong(this.symbols + slot * 8, address);
     this.sites = pool.take(facts.sites.length * Site.byteLength);
     const firstOnLine = new Map<string, number>();
     this.lineOf = facts.sites.map(({ location, access }, index) => {
@@ -56,13 +53,14 @@ export class KernelInstance implements LoadedKernel {
     return this.sites + index * Site.byteLength;
   }
 
-  /** The idle blocks that fit a job. Taking from the list and adding to it are the caller's. */
-  idleBlocks(job: Job): ResidentBlock[] {
-    if (!this.last || !haveLikeBlocks(this.last.job, job)) this.last = { job, blocks: this.idleBlocksOfShape(job) };
+  /** The idle blocks that have a shape. Taking from the list and adding to it are the caller's. */
+  idleBlocks(shape: BlockShape): ResidentBlock[] {
+    if (!this.last || !haveLikeBlocks(this.last.shape, shape))
+      this.last = { shape, blocks: this.idleBlocksOfShape(shape) };
     return this.last.blocks;
   }
 
-  private idleBlocksOfShape({ block, dynamicSharedBytes, stackBytes, era }: Job): ResidentBlock[] {
+  private idleBlocksOfShape({ block, dynamicSharedBytes, stackBytes, era }: BlockShape): ResidentBlock[] {
     const shape = `${block[0]} ${block[1]} ${block[2]} ${dynamicSharedBytes} ${stackBytes} ${era}`;
     const known = this.idle.get(shape);
     if (known) return known;
@@ -76,7 +74,12 @@ export class KernelInstance implements LoadedKernel {
     return blocks;
   }
 
-  newBlock(job: Job): ResidentBlock {
-    return new ResidentBlock(this.arena, this.pool, this.image, job, this.watches);
+  newBlock(shape: BlockShape): ResidentBlock {
+    return new ResidentBlock(this.arena, this.pool, this.image, shape, this.watches);
+  }
+
+  /** Makes the first block of a launch that is expected. */
+  rehearse(shape: BlockShape): void {
+    this.idleBlocks(shape).push(this.newBlock(shape));
   }
 }

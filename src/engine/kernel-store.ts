@@ -1,11 +1,12 @@
-import { statSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { buildStamp } from "../cache/build-stamp.ts";
 import { digest, readRecord, writeRecord } from "../cache/store.ts";
 import type { Dim3 } from "../findings/finding.ts";
 import { LANES } from "../machine/abi.ts";
 import { type CompiledKernel, mayBeIn, type Root, type Variant } from "../machine/compiled.ts";
 import type { GpuOptions } from "./api.ts";
 import type { Plugin } from "./checker.ts";
+import { withEagerTiering } from "./eager-tiering.ts";
+import type { Effort } from "./effort.ts";
 import { withHelpers } from "./helper-store.ts";
 import type { KernelImage } from "./job.ts";
 import type { ProgramKernel } from "./program.ts";
@@ -14,7 +15,12 @@ import { hasFusedMultiplyAdd } from "./wasm-host.ts";
 
 export interface PreparedKernel {
   kernel: ProgramKernel;
+  /** In the cache. */
+  key: string;
   image: KernelImage;
+  symbols: number;
+  /** What a block of its last launch took, if that was long and had no fault. */
+  forecast?: Effort;
   /** Where its pointers into global memory may come from. */
   globalRoots: Root[];
   writtenRoots: Root[];
@@ -41,11 +47,13 @@ function shapeOf([x, y, z]: Dim3): Pick<Variant, "rowLanes" | "block"> {
 /** Compiles each kernel when it is first launched in a shape, and keeps the result in memory and on disk. */
 export class KernelStore {
   private readonly prepared = new Map<ProgramKernel, Map<string, PreparedKernel>>();
+  private readonly expected = new Map<string, KernelImage>();
   private readonly common: Common;
   private count = 0;
 
   constructor(
     private readonly plugins: Plugin[],
+    private readonly storeAddresses: (addresses: number[]) => number,
     private readonly options: Pick<GpuOptions, "cachesKernels" | "checksKernel" | "debug">,
   ) {
     const debug = options.debug !== undefined;
@@ -66,25 +74,41 @@ export class KernelStore {
     return this.prepared.get(kernel)?.get(key) ?? this.prepare(kernel, key, this.variantOf(kernel, shape));
   }
 
+  /** Loads a kernel that is likely to be launched, if the cache has it, and has V8 optimise it meanwhile. */
+  expect(key: string): KernelImage | undefined {
+    const cached = this.usesDisk ? readRecord<CompiledKernel>("kernels", key) : undefined;
+    const image = cached && this.imageOf({ ...cached, wasm: withEagerTiering(cached.wasm) });
+    if (image) this.expected.set(key, image);
+    return image;
+  }
+
+  private get usesDisk(): boolean {
+    return this.options.cachesKernels === true && !this.options.debug;
+  }
+
+  private imageOf({ facts, wasm }: CompiledKernel): KernelImage {
+    return { id: this.count++, module: new WebAssembly.Module(wasm as BufferSource), facts };
+  }
+
   private variantOf({ symbol }: ProgramKernel, shape: Pick<Variant, "rowLanes" | "block">): Variant {
     const checked = this.options.checksKernel?.(symbol) ?? true;
     const plugins = this.plugins.filter(({ upkeep }) => checked || upkeep).map(({ name }) => name);
     return { ...this.common, ...shape, checked, plugins };
   }
 
-  private async prepare(kernel: ProgramKernel, key: string, variant: Variant): Promise<PreparedKernel> {
+  private async prepare(kernel: ProgramKernel, shape: string, variant: Variant): Promise<PreparedKernel> {
     const { program } = kernel;
-    const { facts, wasm } = await this.compiled(kernel, variant);
+    const key = keyOf(kernel, variant);
+    const image = this.expected.get(key) ?? this.imageOf(await this.compiled(kernel, variant, key));
+    this.expected.delete(key);
+    const { facts } = image;
     const accesses = facts.sites.flatMap(({ access }) => (access && mayBeIn(access, "global") ? access : []));
-    const image: KernelImage = {
-      id: this.count++,
-      module: new WebAssembly.Module(wasm as BufferSource),
-      facts,
-      symbols: facts.symbols.map((index) => program.allocationOf(program.linked.variables[index]).address),
-    };
+    const addresses = facts.symbols.map((index) => program.allocationOf(program.linked.variables[index]).address);
     const prepared = {
       kernel,
+      key,
       image,
+      symbols: this.storeAddresses(addresses),
       usesCluster: facts.reachesPeers || facts.sites.some(({ barrier }) => barrier?.mode.startsWith("cluster")),
       spawns: facts.sites.some(({ service }) => service?.modifiers[0] === "runtime"),
       globalRoots: [...new Set(accesses.flatMap(({ roots }) => roots))],
@@ -94,16 +118,13 @@ export class KernelStore {
       checked: variant.checked,
       involves: this.plugins.map(({ name }) => name in facts.plugins),
     };
-    this.prepared.set(kernel, (this.prepared.get(kernel) ?? new Map()).set(key, prepared));
+    this.prepared.set(kernel, (this.prepared.get(kernel) ?? new Map()).set(shape, prepared));
     return prepared;
   }
 
-  private async compiled({ program, linked, symbol }: ProgramKernel, variant: Variant): Promise<CompiledKernel> {
-    const userFiles = program.linked.modules.flatMap(({ files }) => [...files.values()].filter(program.isUserFile));
-    const identity = JSON.stringify([buildStamp(), process.version, program.digest, symbol, variant, userFiles]);
-    const key = digest(identity);
-    const { cachesKernels, debug } = this.options;
-    const usesDisk = cachesKernels === true && !debug;
+  private async compiled({ program, linked }: ProgramKernel, variant: Variant, key: string): Promise<CompiledKernel> {
+    const { usesDisk } = this;
+    const { debug } = this.options;
     const cached = usesDisk ? readRecord<CompiledKernel>("kernels", key) : undefined;
     if (cached) return cached;
     const [{ compileKernel }, ...codes] = await Promise.all([
@@ -124,8 +145,5 @@ export class KernelStore {
   }
 }
 
-/** Changes with every build and every installation of drywarp. */
-function buildStamp(): string {
-  const path = fileURLToPath(import.meta.url);
-  return `${path} ${statSync(path).ctimeMs}`;
-}
+const keyOf = ({ program, symbol }: ProgramKernel, variant: Variant): string =>
+  digest(JSON.stringify([buildStamp(), program.digest, symbol, variant]));

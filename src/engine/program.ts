@@ -28,8 +28,13 @@ export class LoadedProgram implements Program {
     );
   }
 
+  /** Of all that its compiled kernels depend on. */
   get digest(): string {
-    this.knownDigest ??= createHash("sha1").update(this.texts.join("\0")).digest("hex");
+    if (this.knownDigest) return this.knownDigest;
+    const userFiles = this.linked.modules.flatMap(({ files }) => [...files.values()].filter(this.isUserFile));
+    this.knownDigest = createHash("sha1")
+      .update([...this.texts, "", ...userFiles].join("\0"))
+      .digest("hex");
     return this.knownDigest;
   }
 

@@ -6,14 +6,14 @@ import type { NamedBarrier } from "./barriers.ts";
 import type { Watch } from "./checker.ts";
 import type { Cluster } from "./cluster.ts";
 import type { Incident } from "./incidents.ts";
-import { type Job, type KernelImage, positionIn, threadsIn, warpsIn } from "./job.ts";
+import { type BlockShape, type KernelImage, positionIn, threadsIn, warpsIn } from "./job.ts";
 import { Owned } from "./owned.ts";
 
 /** Lets a checker clear what it keeps for one lane a vector at a time, without reaching the next's. */
 const LOCAL_PADDING = 64;
 
-export function localLaneBytes({ facts }: KernelImage, job: Job): number {
-  const bytes = facts.localBytes > 0 ? facts.localBytes + (facts.recursiveFrameBytes > 0 ? job.stackBytes : 0) : 0;
+export function localLaneBytes({ facts }: KernelImage, shape: BlockShape): number {
+  const bytes = facts.localBytes > 0 ? facts.localBytes + (facts.recursiveFrameBytes > 0 ? shape.stackBytes : 0) : 0;
   return bytes > 0 ? bytes + LOCAL_PADDING : 0;
 }
 
@@ -63,17 +63,17 @@ export class ResidentBlock {
     private readonly arena: Arena,
     private readonly pool: Pool,
     image: KernelImage,
-    job: Job,
+    shape: BlockShape,
     watches: Watch[],
   ) {
     const { frameBytes, recursiveFrameBytes, shared } = image.facts;
     this.strandBytes =
-      Strand.byteLength + frameBytes + recursiveFrameBytes * Math.ceil(job.stackBytes / LEAST_FRAME_BYTES);
+      Strand.byteLength + frameBytes + recursiveFrameBytes * Math.ceil(shape.stackBytes / LEAST_FRAME_BYTES);
     this.pointer = this.take(Block.byteLength);
     this.sharedRegions = this.take((shared.length + 1) * Region.byteLength);
-    const sharedMemory = this.layOutShared(image, job);
-    this.warps = Array.from({ length: warpsIn(job.block) }, (_, index) =>
-      this.makeWarp(index, job, localLaneBytes(image, job)),
+    const sharedMemory = this.layOutShared(image, shape);
+    this.warps = Array.from({ length: warpsIn(shape.block) }, (_, index) =>
+      this.makeWarp(index, shape, localLaneBytes(image, shape)),
     );
     this.ownStrands = this.warps.map((warp) => {
       const strand = this.take(this.strandBytes);
@@ -163,9 +163,9 @@ export class ResidentBlock {
     return pointer;
   }
 
-  private layOutShared({ facts }: KernelImage, job: Job): Pick<Furnishing, "shared" | "sharedBytes"> {
+  private layOutShared({ facts }: KernelImage, shape: BlockShape): Pick<Furnishing, "shared" | "sharedBytes"> {
     const { arena } = this;
-    const sizes = facts.shared.map(({ bytes }) => bytes ?? job.dynamicSharedBytes);
+    const sizes = facts.shared.map(({ bytes }) => bytes ?? shape.dynamicSharedBytes);
     const sharedBytes = sizes.reduce((sum, size) => sum + alignUp(size, 64), 0);
     const data = this.take(sharedBytes);
     const shared: Furnishing["shared"] = [];
@@ -182,7 +182,7 @@ export class ResidentBlock {
     return { shared, sharedBytes };
   }
 
-  private makeWarp(index: number, { block }: Job, laneBytes: number): number {
+  private makeWarp(index: number, { block }: BlockShape, laneBytes: number): number {
     const { arena } = this;
     const warp = this.take(Warp.byteLength);
     const lanes = Math.min(LANES, threadsIn(block) - index * LANES);

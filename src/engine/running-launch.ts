@@ -10,7 +10,9 @@ import type { Crew, Hand } from "./crew.ts";
 import { deferrableAllocations } from "./deferred-atomics.ts";
 import type { FindingLog } from "./describe/finding-log.ts";
 import { type Circumstances, Scene } from "./describe/scene.ts";
+import { type Effort, Meter, scaled, workersFor } from "./effort.ts";
 import type { Executor } from "./executor.ts";
+import type { HeadStart } from "./head-start.ts";
 import type { DeviceHeap } from "./heap.ts";
 import { Control, Halt, type Job, type JobResult, threadNumbersOf, threadsIn } from "./job.ts";
 import type { PreparedKernel } from "./kernel-store.ts";
@@ -19,6 +21,7 @@ import { allocationAt } from "./roots.ts";
 import type { Standing } from "./scheduler.ts";
 import type { Share } from "./share.ts";
 import { Stopwatch } from "./stopwatch.ts";
+import type { TextureTable } from "./textures/table.ts";
 import type { ThreadNumbers } from "./thread-numbers.ts";
 import type { Workspace, Workspaces } from "./workspace.ts";
 
@@ -38,6 +41,8 @@ export interface Plant {
   memory: AddressSpace;
   heap: DeviceHeap;
   executor: Executor;
+  textures: TextureTable;
+  headStart: HeadStart;
   crew: Crew;
   workspaces: Workspaces;
   threadNumbers: ThreadNumbers;
@@ -57,7 +62,9 @@ export class LaunchInFlight implements RunningLaunch {
   /** The workers that it has been offered to, and the results of those that are through. */
   private readonly helping: Hand[] = [];
   private readonly helped: JobResult[] = [];
-  private lastTurn = performance.now();
+  /** Once it has proved long. */
+  private meter: Meter | undefined;
+  private lastTurn = 0;
   private deferred: Backed[] | undefined;
 
   constructor(
@@ -92,9 +99,13 @@ export class LaunchInFlight implements RunningLaunch {
     this.enter();
     this.stopwatch.resume();
     this.orderPages();
-    const standing = this.share.advance(FIRST_SLICE);
-    if (standing === "over") return { state: "finished", result: this.finish() };
-    return standing === "stuck" ? this.pause(standing) : this.runLong(standing);
+    const { forecast } = this.prepared;
+    const isKnownLong = !this.meter && forecast !== undefined && forecast.work * this.job.blocks > 2 * FIRST_SLICE;
+    const standing = isKnownLong ? "moving" : this.share.advance(FIRST_SLICE);
+    if (standing === "over" && !this.meter) return { state: "finished", result: this.finish() };
+    this.meter ??= new Meter();
+    this.lastTurn = performance.now();
+    return this.stretch(this.meter, standing) ?? this.runLong(this.meter);
   }
 
   abandon(cause: "deadlock" | "hang" | "interrupted", more?: Addendum): LaunchResult {
@@ -124,6 +135,7 @@ export class LaunchInFlight implements RunningLaunch {
       control: workspace.control.data,
       parameters: workspace.parameters.data,
       parametersAddress: workspace.parameters.address,
+      symbols: this.prepared.symbols,
       gridWorkspace: cooperative ? workspace.grid.address : 0,
       firstThread,
       oldestThread: firstThread,
@@ -160,20 +172,38 @@ export class LaunchInFlight implements RunningLaunch {
     memory.expectWrites(new Set(this.prepared.writtenRoots.flatMap((root) => this.resolve(root) ?? [])));
   }
 
-  /** Runs in slices, between which it calls in workers, reads the clock and lets the event loop turn. */
-  private async runLong(first: Standing): Promise<Progress> {
-    for (let standing = first; standing !== "over"; standing = this.share.advance(SLICE)) {
+  private async runLong(meter: Meter): Promise<Progress> {
+    for (;;) {
+      await this.letLoopTurn();
+      const progress = this.stretch(meter, this.slice(meter));
+      if (progress) return progress;
+    }
+  }
+
+  /** Runs in slices, between which it calls in workers, until it ends, waits, or must let the event loop turn. */
+  private stretch(meter: Meter, first: Standing): Progress | undefined {
+    for (let standing = first; standing !== "over"; standing = this.slice(meter)) {
       if (standing === "stuck") return this.pause(standing);
-      if (this.isTurnDue()) await this.letLoopTurn();
       if (standing === "polling") {
         this.watch();
         if (this.collect(0)) return this.pause(standing);
       }
       if (!this.deferred) this.plant.memory.stock.deliver();
-      this.callInWorkers();
+      this.callInWorkers(meter);
+      if (this.isTurnDue()) return undefined;
     }
-    await this.waitForWorkers();
+    if (!this.collect(MILLISECONDS_BETWEEN_TURNS)) return undefined;
+    for (const { region } of this.deferred ?? []) this.plant.arena.set(region, Region.defersAtomics, 0);
     return { state: "finished", result: this.finish() };
+  }
+
+  private slice(meter: Meter): Standing {
+    const { scheduler } = this.share;
+    const { work } = scheduler;
+    const start = performance.now();
+    const standing = this.share.advance(SLICE);
+    meter.note(scheduler.work - work, performance.now() - start);
+    return standing;
   }
 
   private isTurnDue(): boolean {
@@ -196,14 +226,21 @@ export class LaunchInFlight implements RunningLaunch {
       Atomics.store(control, Control.halt, Halt.timeout);
   }
 
-  private callInWorkers(): void {
-    const { crew, log } = this.plant;
+  private perBlock(meter: Meter): Effort {
+    const { forecast } = this.prepared;
+    const { workPerBlock } = this.share.scheduler;
+    return forecast && workPerBlock === 0 ? forecast : meter.effortOf(workPerBlock);
+  }
+
+  private callInWorkers(meter: Meter): void {
+    const { crew, log, textures } = this.plant;
     const { image } = this.prepared;
     if (image.facts.serial) return;
     for (const incident of this.share.run.incidents.values()) if (log.kindOf(incident).needsOneThread) return;
-    for (const hand of crew.volunteers(this.job, this.share.scheduler.outlook())) {
+    const blocksLeft = this.job.blocks - this.share.scheduler.batches.claimed();
+    for (const hand of crew.volunteers(this.job, blocksLeft, this.perBlock(meter))) {
       if (!this.deferred) this.goParallel();
-      crew.offer(hand, image, this.job);
+      hand.offer(image, this.job, textures);
       this.helping.push(hand);
     }
   }
@@ -226,9 +263,13 @@ export class LaunchInFlight implements RunningLaunch {
     return true;
   }
 
-  private async waitForWorkers(): Promise<void> {
-    while (!this.collect(MILLISECONDS_BETWEEN_TURNS)) await this.letLoopTurn();
-    for (const { region } of this.deferred ?? []) this.plant.arena.set(region, Region.defersAtomics, 0);
+  private noteEffort(meter: Meter, isFaultless: boolean): void {
+    const { prepared, job, plant } = this;
+    const perBlock = this.perBlock(meter);
+    const total = scaled(perBlock, job.blocks);
+    if (isFaultless) prepared.forecast = perBlock;
+    plant.crew.noteFinished(total);
+    plant.headStart.noteWork(total.milliseconds, prepared.image.facts.serial ? 0 : workersFor(job.blocks, perBlock));
   }
 
   private pause(state: "polling" | "stuck"): Progress {
@@ -248,6 +289,8 @@ export class LaunchInFlight implements RunningLaunch {
     for (const { sites } of results) prepared.siteTables.add(sites);
     const incidents = incidentsOf(results);
     if (incidents.length > 0) log.add(incidents, this.circumstances(more));
+    if (incidents.length > 0 || !this.meter) prepared.forecast = undefined;
+    if (this.meter) this.noteEffort(this.meter, incidents.length === 0);
     const printed = results.length === 1 ? results[0].output : results.flatMap(({ output }) => output);
     const result: LaunchResult = {
       death: deathOf(results),

@@ -6,7 +6,6 @@ import type { Death } from "./api.ts";
 import { Barriers } from "./barriers.ts";
 import type { Batches } from "./batches.ts";
 import { Cluster, waitsForCluster } from "./cluster.ts";
-import type { Outlook } from "./crew.ts";
 import type { Execution } from "./execution.ts";
 import type { Waiter } from "./incidents.ts";
 import { positionIn, threadsIn } from "./job.ts";
@@ -57,8 +56,8 @@ export class Scheduler {
   private admitted = 0;
   private readonly pace = new Pace();
   private batchEnd = 0;
-  private work = 0;
-  private workTold = 0;
+  /** In warp instructions, so far. */
+  work = 0;
   private stalledRounds = 0;
   private standing: Standing = "moving";
   private readonly repetition: Repetition;
@@ -73,6 +72,10 @@ export class Scheduler {
     this.barriers = new Barriers(run);
     this.endsEachBlock = run.watches.some((watch) => watch.blockEnd && !watch.ignoresBlockEnds?.(run.kernel.facts));
     this.repetition = new Repetition(run);
+  }
+
+  get isOver(): boolean {
+    return this.standing === "over";
   }
 
   get residentBlocks(): number {
@@ -98,11 +101,8 @@ export class Scheduler {
     return this.standing;
   }
 
-  outlook(): Outlook {
-    const blocksLeft = this.run.job.blocks - this.batches.claimed();
-    const done = this.work - this.workTold;
-    this.workTold = this.work;
-    return { done, blocksLeft, toCome: (blocksLeft * this.work) / Math.max(1, this.admitted) };
+  get workPerBlock(): number {
+    return this.work / Math.max(1, this.admitted);
   }
 
   /** For when memory may have changed unseen, which voids what it knew about its blocks' waiting. */

@@ -49,7 +49,7 @@ export class Share {
   /** Runs about this many warp instructions. */
   advance(work: number): Standing {
     const halt = Atomics.load(this.control, Control.halt);
-    if (halt === Halt.none) return this.scheduler.advance(work);
+    if (halt === Halt.none || this.scheduler.isOver) return this.scheduler.advance(work);
     this.scheduler.abandon(halt === Halt.timeout ? "timeout" : "interrupted");
     return "over";
   }

@@ -8,13 +8,15 @@ const FLAGS = [
   { flag: "--experimental-wasm-memory64", until: 24 },
   { flag: "--experimental-wasm-relaxed-simd", until: 22 },
   { flag: "--experimental-wasm-branch-hinting", until: 25 },
+  { flag: "--experimental-wasm-compilation-hints", until: 25 },
   // Kernels recurse in frames of their own, and come back to JavaScript when their fuel is spent.
   { flag: "--no-wasm-stack-checks", until: Number.POSITIVE_INFINITY },
   // Generated code checks every access against its allocation, which is stricter, and the arena lies out of bounds.
   { flag: "--no-wasm-bounds-checks", until: Number.POSITIVE_INFINITY },
 ];
 
-const leb128 = (value: number): number[] => (value < 128 ? [value] : [(value & 127) | 128, ...leb128(value >> 7)]);
+export const leb128 = (value: number): number[] =>
+  value < 128 ? [value] : [(value & 127) | 128, ...leb128(value >> 7)];
 const section = (id: number, content: number[]): number[] => [id, content.length, ...content];
 const instantiate = (...sections: number[][]): WebAssembly.Exports =>
   new WebAssembly.Instance(
@@ -35,9 +37,14 @@ const RELAXED_MADD = [
   section(10, [1, MADD_BODY.length, ...MADD_BODY]),
 ];
 
-/** Turns on what generated code needs, for the whole process, and makes the memory that it runs in. */
-export function createWasmMemory(): WebAssembly.Memory {
+/** Turns on what generated code needs, for the whole process. */
+export function enableWasmFeatures(): void {
   for (const { flag, until } of FLAGS) if (NODE_MAJOR < until) setV8Flag(flag);
+}
+
+/** The memory that generated code runs in. */
+export function createWasmMemory(): WebAssembly.Memory {
+  enableWasmFeatures();
   const memory = instantiate(...SHARED_MEMORY64).m as WebAssembly.Memory;
   new Int32Array(memory.buffer, TABLES.laneMasks, 64).set(
     Array.from({ length: 64 }, (_, word) => -(((word >> 2) >> (word & 3)) & 1)),

@@ -2,6 +2,7 @@
 import { struct } from "../wasm/struct.ts";
 import type { ValueType } from "../wasm/wat.ts";
 
+export const MAX_WORKERS = 56;
 export const LANES = 32;
 /** The bytes of one 32-bit register across a warp. */
 export const PLANE = LANES * 4;

@@ -1,5 +1,6 @@
 import koffi from "koffi";
 import type { Field } from "../wasm/struct.ts";
+import { MAX_WORKERS } from "./abi.ts";
 import { LEDGER_BYTES, Ledger, POOLED_BYTES } from "./ledger.ts";
 import { Windows } from "./windows.ts";
 
@@ -38,7 +39,6 @@ const ZONES = {
   workers: { start: 9 * TEBIBYTE, bytes: 7 * TEBIBYTE },
 };
 export const ARENA_BYTES = POOLED_BYTES + LEDGER_BYTES;
-export const MAX_WORKERS = 56;
 
 /** What a worker thread needs to reach the same memory. */
 export interface ArenaHandle {

@@ -121,6 +121,13 @@ export class AddressSpace implements DeviceMemory {
     return this.pools.small.take(bytes);
   }
 
+  /** Lasting 64-bit numbers, for generated code to read. */
+  table(values: readonly number[]): number {
+    const pointer = this.keep(8 * values.length);
+    for (const [index, value] of values.entries()) this.arena.setLong(pointer + 8 * index, value);
+    return pointer;
+  }
+
   register(address: number, size: number, origin: Origin): Backed {
     const allocation = this.back("registered", address, size, origin);
     this.registered.add(allocation);

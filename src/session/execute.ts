@@ -37,7 +37,7 @@ const AFTER_LOST_WORK: Text = {
   zh: "因启动失败而没有完成的工作，以及此后对未初始化内存的读取",
 };
 
-export interface ExecuteOptions extends Pick<GpuOptions, "threads" | "checksKernel" | "signal" | "onProgress"> {
+export interface ExecuteOptions extends Pick<GpuOptions, "headStart" | "checksKernel" | "signal" | "onProgress"> {
   program: Command;
   settings: Settings;
   readSource: SourceReader;
@@ -103,6 +103,7 @@ async function supervise(
     onWaiting,
   });
 
+  gpu.anticipate();
   const serving = server.serve();
   // Work that the program did not wait for is still checked, unless a signal ended it.
   const finishWork = (ending: Exit): Pending<Exit> =>
@@ -162,7 +163,7 @@ async function supervise(
 
 /** Runs a built program to its end on a virtual GPU. */
 export async function execute(options: ExecuteOptions): Promise<Execution> {
-  const { settings, threads, readSource, onProgress } = options;
+  const { settings, headStart, readSource, onProgress } = options;
   requireRoom();
   const cancel = new AbortController();
   const checks = new Set<Checker["check"]>(settings.checks);
@@ -172,7 +173,7 @@ export async function execute(options: ExecuteOptions): Promise<Execution> {
     device: settings.device,
     checkers: checkersFor(checks),
     checksKernel: options.checksKernel,
-    threads,
+    headStart,
     timeoutSeconds: settings.timeoutSeconds,
     isUserFile,
     readSource,

@@ -1,5 +1,5 @@
-/** The entry point of a worker thread. Serving never returns, so it waits until loading is over. */
+/** The entry point of a worker thread. */
 import { serveLaunches } from "../engine/worker.ts";
 import { ALL_CHECKERS } from "./checkers.ts";
 
-queueMicrotask(() => serveLaunches(ALL_CHECKERS));
+export const serve = (afterFirstLaunch: () => void): void => serveLaunches(ALL_CHECKERS, afterFirstLaunch);

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { Device } from "../devices/index.ts";
+import { HeadStart } from "../engine/head-start.ts";
 import type { Finding } from "../findings/finding.ts";
 import { PARTIAL } from "../findings/partial.ts";
 import type { Report, Unchecked } from "../findings/report.ts";
@@ -87,7 +88,12 @@ async function prepare({ program, devices, signal, onProgress }: RunOptions): Pr
   });
 }
 
-async function start(executable: string, { standIn, release }: Prepared, options: RunOptions): Promise<Execution> {
+async function start(
+  executable: string,
+  { standIn, release }: Prepared,
+  options: RunOptions,
+  headStart: HeadStart,
+): Promise<Execution> {
   const { devices, checks = CHECKERS, signal, onProgress } = options;
   const [{ shimFor }, { execute }] = await Promise.all([import("./unknown-imports.ts"), import("./execute.ts")]);
   const shim = await shimFor(executable, () => findToolkit()?.hostCompiler ?? process.env.CC ?? "cc", signal);
@@ -110,7 +116,7 @@ async function start(executable: string, { standIn, release }: Prepared, options
       wordErrors: errorWording(options.reader),
     },
     checksKernel: focus?.includes,
-    threads: options.threads ?? availableParallelism(),
+    headStart,
     readSource: readTextFile,
     coverage: options.coverage,
     signal,
@@ -123,11 +129,17 @@ async function start(executable: string, { standIn, release }: Prepared, options
   return { ...execution, partial: execution.partial ?? focus?.missed() };
 }
 
-async function buildAndRun(options: RunOptions): Promise<Omit<Report, "command" | "device">> {
+/** Sources count by their names, so that it outlasts an edit. */
+function headStartFor({ program, args, checks, kernels, coverage, onWork, threads }: RunOptions): HeadStart {
+  const identity = JSON.stringify([process.cwd(), program, args, checks, kernels, coverage, onWork !== undefined]);
+  return new HeadStart(threads ?? availableParallelism(), identity);
+}
+
+async function buildAndRun(options: RunOptions, headStart: HeadStart): Promise<Omit<Report, "command" | "device">> {
   const { program, devices, checks = CHECKERS, signal } = options;
   const prepared = await prepare(options);
   const { executable } = prepared;
-  const execution = executable ? await start(executable, prepared, options) : undefined;
+  const execution = executable ? await start(executable, prepared, options, headStart) : undefined;
   const across = devices.length > 1 ? execution?.launches.portability(devices) : undefined;
 
   let findings = [...prepared.findings, ...(execution?.findings ?? [])];
@@ -157,12 +169,14 @@ async function buildAndRun(options: RunOptions): Promise<Omit<Report, "command" 
 export async function run(options: RunOptions): Promise<Report> {
   const { devices, signal, onProgress } = options;
   const heading = { command: "run", device: devices[0].id } as const;
+  const headStart = headStartFor(options);
   try {
-    return withRelativePaths({ ...heading, ...(await buildAndRun(options)) });
+    return withRelativePaths({ ...heading, ...(await buildAndRun(options, headStart)) });
   } catch (error) {
     if (signal?.aborted && error === signal.reason) return { ...heading, findings: [] };
     throw error;
   } finally {
     onProgress?.(undefined);
+    await headStart.crew.stop();
   }
 }

@@ -1,4 +1,7 @@
-// The build makes worker-program.js of gpu-worker.ts. A worker is ended from outside, so it saves before it serves.
+// The build makes worker-program.js of gpu-worker.ts. A worker is ended from outside, so it saves as it goes.
 import { runProgram } from "../cache/run-program.ts";
+import type * as Program from "./gpu-worker.ts";
 
-runProgram(new URL("worker-program.js", import.meta.url), "").saveBytecode();
+const { entry, saveBytecode } = runProgram<typeof Program>(new URL("worker-program.js", import.meta.url), "");
+saveBytecode();
+entry.serve(() => saveBytecode("served"));

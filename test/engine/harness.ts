@@ -28,7 +28,6 @@ export const unset = (bytes) => ({ unsetBytes: bytes });
 export function openGpu({ device = "h100", checks = CHECKERS, timeoutSeconds = 60, readSource } = {}) {
   const gpu = createGpu({
     device: requireDevice(device),
-    threads: 1,
     debug: {},
     checkers: checkersFor(new Set(checks)),
     timeoutSeconds,

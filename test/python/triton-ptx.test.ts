@@ -37,7 +37,6 @@ async function launch(
   const checkers = checkersFor(new Set(CHECKERS));
   const gpu = createGpu({
     device: requireDevice(device),
-    threads: 1,
     debug: {},
     checkers,
     timeoutSeconds: 60,

@@ -1,0 +1,36 @@
+/** What a launch costs, and how many workers that repays. */
+
+/** What it takes to send a launch to one worker and read its answer. */
+const MILLISECONDS_PER_OFFER = 0.03;
+/** For a warp instruction, until some have been timed. */
+const USUAL_MILLISECONDS = 1e-5;
+
+/** Warp instructions, and the time that they take on one thread. */
+export interface Effort {
+  work: number;
+  milliseconds: number;
+}
+
+export const scaled = ({ work, milliseconds }: Effort, factor: number): Effort => ({
+  work: work * factor,
+  milliseconds: milliseconds * factor,
+});
+
+/** Each one more saves less than the last and costs the same, so the best number is the square root of the time over that cost. */
+export const workersFor = (blocks: number, perBlock: Effort): number =>
+  Math.min(blocks, Math.floor(Math.sqrt((blocks * perBlock.milliseconds) / MILLISECONDS_PER_OFFER)));
+
+/** Times the main thread's slices of a launch. */
+export class Meter implements Effort {
+  work = 0;
+  milliseconds = 0;
+
+  effortOf(work: number): Effort {
+    return { work, milliseconds: work * (this.work > 0 ? this.milliseconds / this.work : USUAL_MILLISECONDS) };
+  }
+
+  note(work: number, milliseconds: number): void {
+    this.work += work;
+    this.milliseconds += milliseconds;
+  }
+}
