@@ -10,6 +10,7 @@ import { findHomes } from "./analysis/homes.ts";
 import { stronglyConnected } from "./analysis/order.ts";
 import { findPolling } from "./analysis/polling.ts";
 import { traceProvenance } from "./analysis/provenance.ts";
+import { launchesKernels } from "./front/calls.ts";
 import { KernelScope } from "./front/kernel-scope.ts";
 import { widenLocalPointers } from "./front/short-pointers.ts";
 import { translate } from "./front/translate.ts";
@@ -85,6 +86,7 @@ function generate(
     polling,
     synchronises,
     reachesPeers: scope.reachesPeers,
+    mayBeChild: launchesKernels(program),
     addSite: ({ linked }, node) =>
       scope.addSite(linked.module, node.position, { instruction: "name" in node ? node.name : node.op }),
   };

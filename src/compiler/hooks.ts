@@ -25,6 +25,8 @@ export interface KernelView {
   /** As in `KernelFacts`. */
   synchronises: boolean;
   reachesPeers: boolean;
+  /** Some kernel of its program launches others. */
+  mayBeChild: boolean;
   /** A computation has no site, unless a checker needs to speak of it. */
   addSite(fn: IrFunction, node: Node): number;
 }

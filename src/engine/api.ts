@@ -7,7 +7,7 @@ import type { Allocation, DeviceMemory } from "../machine/allocation.ts";
 import type { Carving } from "../machine/carving.ts";
 import type { Checker } from "./checker.ts";
 import type { HeadStart } from "./head-start.ts";
-import type { Job } from "./job.ts";
+import type { Kin } from "./kinship.ts";
 import type { TextureTable } from "./textures/table.ts";
 
 /** What the runtime sees of the virtual GPU. */
@@ -83,18 +83,10 @@ export interface Launch {
   heapBytes: number;
   /** Answers the calls that its kernel makes of the device runtime. */
   host?: DeviceHost;
-  /** For a launch from a kernel: the grids that it may run beside, nearest first. A tail launch follows its parent. */
-  forebears?: readonly Forebear[];
+  /** Set for a launch from a kernel, and for one whose kernel may launch others. */
+  kin?: Kin;
   /** Whether streams and events order it after a launch that has finished. Left out, it follows them all. */
   follows?(earlier: RunningLaunch): boolean;
-  location(): Location | undefined;
-}
-
-export interface Forebear {
-  job: Job;
-  /** How much work it had queued before the launch that this one is, or descends from. */
-  position: number;
-  /** Of that launch. */
   location(): Location | undefined;
 }
 

@@ -15,8 +15,10 @@ import type { Gpu, Launch, LaunchResult, RunningLaunch } from "./api.ts";
 import type { IncidentKinds } from "./describe/kinds.ts";
 import type { Scene } from "./describe/scene.ts";
 import type { Execution, LoadedKernel } from "./execution.ts";
+import type { Moved } from "./family.ts";
 import type { Job } from "./job.ts";
 import type { KernelStore, PreparedKernel } from "./kernel-store.ts";
+import type { Kin } from "./kinship.ts";
 import type { Furnishing, ResidentBlock } from "./resident-block.ts";
 
 /** A checker, or a service that several checkers use. */
@@ -72,6 +74,8 @@ export interface Watch {
   clusterOpen?(run: Execution): void;
   clusterPass?(run: Execution, warp: number): void;
   clusterExit?(run: Execution, block: ResidentBlock): void;
+  /** A lane of the running warp has queued a launch, a copy or a fill. */
+  queued?(run: Execution, lane: number, kin: Kin): void;
   /** A strand waits for lanes that will never come, and is about to go on without them. */
   brokenMeeting?(run: Execution, strand: number): void;
 }
@@ -86,6 +90,8 @@ export interface Premises {
 export interface Inspector {
   shadow?: Shadow;
   begin?(launch: LaunchView): Inspection | undefined;
+  /** A copy or a fill that a kernel queued has been made. */
+  moved?(kin: Kin, moved: Moved[]): void;
   /** Thread numbers start again, so those that it has stored mean nothing. */
   forgetThreads?(): void;
   /** Those that come from no incident. */

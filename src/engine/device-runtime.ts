@@ -7,13 +7,11 @@ import type { Backed } from "../machine/memory.ts";
 import type { ChildLaunch } from "./api.ts";
 import type { Nursery, Spawned } from "./family.ts";
 import type { Job } from "./job.ts";
+import { type DeviceStream, Kin } from "./kinship.ts";
 import type { ProgramKernel } from "./program.ts";
 import type { Heap, ServiceCall } from "./warp-call.ts";
 
 const Code = { success: 0, invalidValue: 1, memoryAllocation: 2, invalidDeviceFunction: 98 } as const;
-const TAIL_STREAM = 3;
-/** Work runs in one order that suits all streams and events, so their handles need not differ. */
-const HANDLE = 0x1000;
 
 export const NURSERIES = new WeakMap<Job, Nursery>();
 
@@ -69,8 +67,19 @@ class DeviceCall {
       : undefined;
   }
 
-  enqueue(stream: number, work: Spawned): number {
-    (stream === TAIL_STREAM ? this.nursery.tail : this.nursery.children).push(work);
+  stream(index: number): DeviceStream | undefined {
+    const { run, site } = this.call;
+    const isPerThread = run.kernel.facts.sites[site].service?.modifiers[2] === "ptsz";
+    return this.nursery.kin.streams.named(this.long(index), run.threadAt(this.lane), isPerThread);
+  }
+
+  /** Work runs in the order in which it is queued, which suits all streams and events. */
+  enqueue(stream: DeviceStream | undefined, work: (kin: Kin) => Spawned): number {
+    const { nursery, call } = this;
+    const { location } = this.site;
+    const kin = new Kin(() => location, nursery.kin, stream);
+    for (const watch of call.run.watches) watch.queued?.(call.run, this.lane, kin);
+    (stream ? nursery.children : nursery.tail).push(work(kin));
     return Code.success;
   }
 
@@ -125,29 +134,39 @@ function launch(device: DeviceCall): number {
   // The buffer is used again only by another launch, so that no two threads of this one seem to share it.
   nursery.children.push(giveBack);
   if ("error" in answer) return answer.error;
-  const stream = device.long(2);
-  const parent = { job: device.call.run.job, position: nursery.children.length, location: child.location };
-  const forebears = [...(stream === TAIL_STREAM ? [] : [parent]), ...(nursery.parent.forebears ?? [])];
-  return device.enqueue(stream, { ...child, ...answer, forebears });
+  return device.enqueue(device.stream(2), (kin) => ({ ...child, ...answer, kin }));
 }
 
 function fill(device: DeviceCall): number {
-  const [byte, length] = [device.word(2), device.long(3)];
+  const [{ nursery }, byte, length] = [device, device.word(2), device.long(3)];
   const to = device.range(device.long(0), length);
   if (!to) return Code.invalidValue;
-  return device.enqueue(device.long(5), () => {
-    if (!to.allocation.freedBy) device.nursery.memory.fill(to.allocation, to.offset, length, byte);
+  return device.enqueue(device.stream(5), (kin) => () => {
+    if (to.allocation.freedBy) return;
+    nursery.memory.fill(to.allocation, to.offset, length, byte);
+    nursery.tell(kin, [{ kind: "store", ...to, length }]);
   });
 }
 
 function copy(device: DeviceCall): number {
-  const length = device.long(4);
+  const [{ nursery }, length] = [device, device.long(4)];
   const [to, from] = [0, 2].map((index) => device.range(device.long(index), length));
   if (!to || !from) return Code.invalidValue;
-  return device.enqueue(device.long(7), () => {
+  return device.enqueue(device.stream(7), (kin) => () => {
     if (to.allocation.freedBy || from.allocation.freedBy) return;
-    device.nursery.memory.copy(to.allocation, to.offset, from.allocation, from.offset, length);
+    nursery.memory.copy(to.allocation, to.offset, from.allocation, from.offset, length);
+    nursery.tell(kin, [
+      { kind: "load", ...from, length },
+      { kind: "store", ...to, length },
+    ]);
   });
+}
+
+/** The stream of tail launches takes no events. */
+function useEvent(device: DeviceCall, action: "record" | "await", event: number, stream?: DeviceStream): number {
+  if (!stream) return Code.invalidValue;
+  device.nursery.kin.streams[action](event, stream);
+  return Code.success;
 }
 
 function allocate(device: DeviceCall): number {
@@ -163,16 +182,18 @@ function getAttribute(device: DeviceCall): number {
 type Handler = (device: DeviceCall) => number;
 
 const succeed: Handler = () => Code.success;
+const makeHandle: Handler = (device) => device.put(device.nursery.kin.streams.newHandle(), 8);
+const recordEvent: Handler = (device) => useEvent(device, "record", device.long(0), device.stream(2));
 
 /** These return a status, which also becomes the thread's last error. */
 const WITH_STATUS: Record<string, Handler> = {
   LaunchDeviceV2: launch,
-  StreamCreateWithFlags: (device) => device.put(HANDLE, 8),
-  EventCreateWithFlags: (device) => device.put(HANDLE, 8),
+  StreamCreateWithFlags: makeHandle,
+  EventCreateWithFlags: makeHandle,
   StreamDestroy: succeed,
-  StreamWaitEvent: succeed,
-  EventRecord: succeed,
-  EventRecordWithFlags: succeed,
+  StreamWaitEvent: (device) => useEvent(device, "await", device.long(2), device.stream(0)),
+  EventRecord: recordEvent,
+  EventRecordWithFlags: recordEvent,
   EventDestroy: succeed,
   MemsetAsync: fill,
   MemcpyAsync: copy,

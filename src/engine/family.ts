@@ -5,13 +5,22 @@
 import { setImmediate } from "node:timers/promises";
 import type { AddressSpace, Backed } from "../machine/memory.ts";
 import type { Addendum, ChildLaunch, Launch, LaunchResult, Progress, RunningLaunch } from "./api.ts";
+import type { Kin } from "./kinship.ts";
 import { Stopwatch } from "./stopwatch.ts";
 
 const PARAMETER_BUFFER_BYTES = 4096;
 const LAUNCHES_BETWEEN_TURNS = 256;
 
 /** A child, or a copy or fill. */
-export type Spawned = (ChildLaunch & Pick<Launch, "residentBlocks" | "forebears">) | (() => void);
+export type Spawned = (ChildLaunch & Pick<Launch, "residentBlocks" | "kin">) | (() => void);
+
+/** The bytes that a kernel's copy or fill reads or writes. */
+export interface Moved {
+  kind: "load" | "store";
+  allocation: Backed;
+  offset: number;
+  length: number;
+}
 
 /** What the device runtime needs of the launch that calls it. */
 export class Nursery {
@@ -21,7 +30,9 @@ export class Nursery {
   constructor(
     readonly memory: AddressSpace,
     readonly parent: Launch,
+    readonly kin: Kin,
     private readonly buffers: Backed[],
+    readonly tell: (kin: Kin, moved: Moved[]) => void,
   ) {}
 
   takeBuffer(): Backed {

@@ -15,6 +15,7 @@ import { HeadStart } from "./head-start.ts";
 import { DeviceHeap } from "./heap.ts";
 import type { Machine } from "./job.ts";
 import { KernelStore, type PreparedKernel } from "./kernel-store.ts";
+import { Kin } from "./kinship.ts";
 import { LoadedProgram, type ProgramKernel } from "./program.ts";
 import { LaunchInFlight, type Plant } from "./running-launch.ts";
 import { TextureTable } from "./textures/table.ts";
@@ -146,8 +147,9 @@ class VirtualGpu implements Gpu {
     const memberFor = (prepared: PreparedKernel): Member => {
       const { uncheckedLaunches } = this;
       if (!prepared.checked) uncheckedLaunches.set(launch.kernel, (uncheckedLaunches.get(launch.kernel) ?? 0) + 1);
-      const running = new LaunchInFlight(this.plant, launch, prepared, ++this.launches);
-      const nursery = prepared.spawns ? new Nursery(this.memory, launch, this.parameterBuffers) : undefined;
+      const kin = prepared.spawns ? (launch.kin ?? new Kin(() => launch.location())) : undefined;
+      const running = new LaunchInFlight(this.plant, kin ? { ...launch, kin } : launch, prepared, ++this.launches);
+      const nursery = kin && new Nursery(this.memory, launch, kin, this.parameterBuffers, this.tellOfMove);
       if (nursery) NURSERIES.set(running.job, nursery);
       return { running, nursery };
     };
@@ -158,6 +160,10 @@ class VirtualGpu implements Gpu {
       return memberFor(each);
     });
   }
+
+  private readonly tellOfMove: Nursery["tell"] = (kin, moved) => {
+    for (const inspector of this.plant.inspectors) inspector.moved?.(kin, moved);
+  };
 
   private withFamily(launch: Launch, member: Member): RunningLaunch {
     return member.nursery

@@ -9,7 +9,7 @@ const FIRST_SNAPSHOT = 4;
 /**
  * Proves that blocks go round in a circle: they come back to an earlier state, having neither changed memory nor read
  * the clock. A snapshot is taken after 4, 8, 16… rounds, so a circle of any length is found. The registers of a strand that
- * only waits at an mbarrier do not count, since they cannot end its wait.
+ * only waits for memory to change do not count, since they cannot end its wait.
  */
 export class Repetition {
   private snapshot: Uint8Array[] = [];
@@ -37,7 +37,7 @@ export class Repetition {
     const { arena, worker, kernel } = this.run;
     yield arena.bytes(worker + Worker.changes.offset, 4);
     const isIdle = (strand: number): boolean =>
-      arena.get(strand, Strand.status) === Status.ready && siteOfStrand(this.run, strand).awaitsPhase === true;
+      arena.get(strand, Strand.status) === Status.ready && siteOfStrand(this.run, strand).onlyWaits === true;
     const mayReadClock = (strand: number): boolean =>
       arena.get(strand, Strand.status) === Status.ready && !isIdle(strand);
     const all = blocks.flatMap(({ strands }) => strands);

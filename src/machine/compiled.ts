@@ -54,6 +54,9 @@ export const bytesOf = (access: AccessFacts): number => access.elementBytes * ac
 /** PTX treats volatile as relaxed. */
 export const isStrong = ({ volatile, scope }: AccessFacts): boolean => volatile || scope !== undefined;
 
+export const mayReadFlag = (access: AccessFacts): boolean =>
+  isStrong(access) && !access.mbarrier && (access.kind === "load" || access.returnsOld === true);
+
 export const mayBeIn = ({ space }: AccessFacts, wanted: "global" | "shared"): boolean =>
   space === wanted || space === "generic";
 
@@ -72,7 +75,7 @@ const OPERATION_STEPS = ["issue", "complete", "commit", "wait", "track", "fence"
  * (arrivals, bytes to expect), `expect` and `deliver` (bytes), and `test` (whether the phase is over).
  */
 export const MBARRIER_STEPS = ["init", "arrive", "drop", "expect", "deliver", "test"] as const;
-/** `resize` (count) sets the registers of each thread of the warp. */
+/** `resize` (count, whether it is an `inc`) sets the registers of each thread of the warp. */
 export const ASYNC_STEPS = [...OPERATION_STEPS, ...MBARRIER_STEPS, "resize"] as const;
 /** `cp.async`, `cp.async.bulk` and `wgmma` form their groups apart. */
 export const ASYNC_QUEUES = ["copy", "bulk", "mma"] as const;
@@ -110,8 +113,8 @@ export interface SiteFacts {
   service?: { modifiers: string[]; inputs: number; outputs: number };
   fence?: { scope: Scope; acquires: boolean; releases: boolean };
   async?: AsyncFacts;
-  /** The end of a loop that only an mbarrier can end, and that changes no memory. */
-  awaitsPhase?: boolean;
+  /** The end of a loop that only a change in memory can end. */
+  onlyWaits?: boolean;
   stop?: { reason: "trap" | "bad-call" } | { reason: "unsupported"; what: string };
   callee?: string;
 }

@@ -5,7 +5,6 @@ import { volumeOf } from "../findings/dim3.ts";
 import type { CallSite } from "./host.ts";
 import type { LoadedKernel } from "./modules.ts";
 import type { Runtime } from "./runtime.ts";
-import { text } from "./words.ts";
 
 const REFUSED = cudaErrorByName("cudaErrorInvalidConfiguration").code;
 
@@ -28,12 +27,6 @@ export function admitChild(
   if (error) return { error: REFUSED };
   runtime.launches.noteAttempt(kernel, { ...shape, facts, site });
   runtime.launches.noteRun(kernel, shape, child.parameters);
-  runtime.ledger.excuse(besideItsFamily, site);
   const { blocksPerSM } = occupancyOf(device, { ...facts, blockSize: volumeOf(block), dynamicSharedBytes });
   return { residentBlocks: Math.max(blocksPerSM, 1) * device.multiprocessors };
 }
-
-const besideItsFamily = text(
-  "launch from a kernel, whose races with its parent were checked only in part, and with its siblings not at all",
-  "由核函数发起的启动，它与父网格之间的竞争只检查了一部分，与同级网格之间的竞争未检查",
-);

@@ -49,6 +49,21 @@ describe("an mbarrier between two blocks", () => {
     expect((await findingsIn([PLACES, INIT, MEET, ...middle, WAIT], PAIR)).found()).toEqual(expected);
   });
 
+  const FLAG = "mov.u32 %r4, flag; mapa.shared::cluster.u32 %r4, %r4, %r6;";
+  const START = [`${PLACES} .shared .b32 flag; ${FLAG}`, "@%leader st.shared.u32 [flag], 0;", MEET];
+  const RAISE = "bar.sync 0; @%leader st.release.cluster.shared::cluster.u32 [%r4], 1;";
+  const AWAIT = "{ again: ld.acquire.cluster.shared.u32 %r3, [flag]; setp.eq.u32 %p0, %r3, 0; @%p0 bra again; }";
+
+  it.each([
+    ["comes before", [SEND, RAISE], []],
+    ["does not come before", [RAISE, SEND], ["error use-after-free 5"]],
+  ])(
+    "gives way to a flag that keeps a block alive, and a store to that block %s the flag",
+    async (_, middle, expected) => {
+      expect((await findingsIn([...START, ...middle, AWAIT], PAIR)).found()).toEqual(expected);
+    },
+  );
+
   const PUBLISH = "@%leader fence.mbarrier_init.release.cluster;";
   const POLL = "mbarrier.try_wait.parity.shared.b64 %p0, [full], 1;";
 
@@ -76,6 +91,31 @@ describe("setmaxnreg", () => {
     expect((await findingsIn(split(producer, consumer), { block: 384, pooledRegisters })).found()).toEqual(expected);
   });
 
+  const GROUP = "shr.u32 %r0, %thread, 7; setp.eq.u32 %p0, %r0, 0; setp.lt.u32 %p1, %thread, 64;";
+  const set = (guard: string, action: string, count: number) =>
+    `${guard} setmaxnreg.${action}.sync.aligned.u32 ${count};`;
+  const [BORROW, RETURN, LEND, MEET] = [
+    set("@%p0", "inc", 160),
+    set("@%p0", "dec", 96),
+    set("@!%p0", "dec", 96),
+    "bar.sync 0;",
+  ];
+
+  it.each([
+    ["borrows what a later `dec` would give back", [BORROW, MEET, RETURN], ["error deadlock 2"]],
+    ["borrows what is lent only after a barrier", [BORROW, MEET, LEND], ["error deadlock 2"]],
+    ["borrows what is lent meanwhile, and gives it back", [BORROW, LEND, MEET, RETURN], []],
+    ["lowers by `inc`", [set("", "inc", 96)], ["error api-error 2"]],
+    ["raises by `dec`", [set("", "dec", 64), MEET, set("", "dec", 96)], ["error api-error 4"]],
+    ["keeps its count by both", [set("", "dec", 128), set("", "inc", 128)], []],
+    ["splits a warpgroup", [set("@%p1", "dec", 96)], ["error barrier-divergence 2"]],
+    ["gives a warpgroup two counts", [set("@%p1", "dec", 96), set("@!%p1", "dec", 64)], ["error barrier-divergence 2"]],
+    ["gives it one count on two lines", [set("@%p1", "dec", 96), set("@!%p1", "dec", 96)], []],
+    ["changes twice with no barrier", [set("", "dec", 96), set("", "dec", 64)], ["warning missing-wait 3"]],
+  ])("%s", async (_, lines, expected) => {
+    expect((await findingsIn([GROUP, ...lines], { block: 256, pooledRegisters: 128 })).found()).toEqual(expected);
+  });
+
   it("shows the sum that does not fit", async () => {
     const { gpu } = await findingsIn(split(40, 240), { block: 384, pooledRegisters: 168 });
     expect(gpu.findings()[0].arithmetic?.map(({ value }) => value)).toEqual([5120, 61_440, 64_512]);
@@ -84,39 +124,5 @@ describe("setmaxnreg", () => {
   it("is counted as unchecked where the registers are not known", async () => {
     const { found, gpu } = await findingsIn(split(40, 240), { block: 384 });
     expect([found(), gpu.unchecked().length]).toEqual([[], 1]);
-  });
-});
-
-describe("a grid that launches itself", () => {
-  const host = { admit: () => ({ residentBlocks: 264 }) };
-  const launch = (stream: number) => `{
-    setp.ne.u32 %p1, %thread, 0; @%p1 bra launched;
-    .param .b64 code; .param .align 4 .b8 grid[12]; .param .align 4 .b8 block[12]; .param .b32 bytes;
-    .param .b64 buffer; .param .b64 stream; .param .b32 status;
-    mov.u64 %d1, k; st.param.b64 [code], %d1; st.param.b32 [bytes], 0; st.param.b64 [stream], ${stream};
-    ${[0, 4, 8].map((at) => `st.param.b32 [grid + ${at}], 1; st.param.b32 [block + ${at}], ${at ? 1 : 64};`).join(" ")}
-    call.uni (buffer), __cudaCDP2GetParameterBufferV2, (code, grid, block, bytes);
-    ld.param.b64 %d2, [buffer]; st.u64 [%d2], %memory; st.u32 [%d2 + 8], 1;
-    call.uni (status), __cudaCDP2LaunchDeviceV2, (buffer, stream);
-    launched: }`;
-  const [LAUNCH, TAIL_LAUNCH] = [launch(0), launch(3)];
-  const read = (to: number) => `ld.global.u32 %r0, [%d0]; st.global.u32 [%d0 + ${to}], %r0;`;
-  const WRITE = "st.global.u32 [%d0], %thread;";
-
-  it.each([
-    ["reads what its child writes", [LAUNCH, read(256)], WRITE, ["error missing-sync 4"]],
-    ["reads it before the launch", [read(256), "bar.sync 0;", LAUNCH], WRITE, []],
-    ["reads it before a tail launch runs", [TAIL_LAUNCH, read(256)], WRITE, []],
-    ["reads what its child only reads", [LAUNCH, read(256)], read(512), []],
-    ["launches before all its warps have written", [WRITE, LAUNCH], read(512), ["error missing-sync 3"]],
-    ["launches after a barrier", [WRITE, "bar.sync 0;", LAUNCH], read(512), []],
-    ["writes what its child writes", [LAUNCH, WRITE], WRITE, ["warning missing-sync 4"]],
-  ])("%s", async (_, parent, child, expected) => {
-    const asChild = `setp.eq.u32 %p0, %n, 0; @%p0 bra parent; ${child} ret; parent:`;
-    const { found } = await findingsIn(["mad.wide.u32 %d0, %thread, 4, %memory;", asChild, ...parent], {
-      block: 64,
-      host,
-    });
-    expect(found()).toEqual(expected);
   });
 });

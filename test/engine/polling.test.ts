@@ -43,6 +43,44 @@ it("a loop that counts its turns in memory gives way too, after the same number 
   expect({ counts, found: found() }).toEqual({ counts: [counts[0], counts[0], counts[0]], found: [] });
 });
 
+describe("a wait for a flag that nobody sets", () => {
+  const LOOK = "ld.volatile.global.u32 %r0, [%memory]; setp.eq.u32 %p1, %r0, 0;";
+  const COUNT = "add.u32 %r1, %r1, 1;";
+
+  it.each([
+    ["counts its turns", `${COUNT} ${LOOK} @%p1 bra again;`],
+    ["adds up the clock", `mov.u32 %r2, %clock; add.u32 %r1, %r1, %r2; ${LOOK} @%p1 bra again;`],
+    [
+      "sleeps longer and longer",
+      `${LOOK} @!%p1 bra out; ${COUNT} setp.lt.u32 %p2, %r1, 9; @%p2 bra again; nanosleep.u32 %r1; bra again;`,
+    ],
+    [
+      "counts its tries at a lock",
+      `${COUNT} atom.global.cas.b32 %r0, [%memory], 1, 2; setp.ne.u32 %p1, %r0, 1; @%p1 bra again;`,
+    ],
+    ["counts its votes", `${COUNT} ${LOOK} vote.sync.any.pred %p2, %p1, -1; @%p2 bra again;`],
+    ["counts its barriers", `${COUNT} bar.sync 0; ${LOOK} @%p1 bra again;`],
+  ])("is a deadlock though it %s", async (_, loop) => {
+    const { run } = openRig({ timeoutSeconds: 10 });
+    const { death } = await run(`mov.u32 %r1, 0; again: ${loop} out: st.global.u32 [%memory + 4], %r1;`, { block: 64 });
+    expect(death).toBe("deadlock");
+  });
+
+  it.each([
+    ["gives up after many turns", `${COUNT} ${LOOK} setp.lt.and.u32 %p1, %r1, 9000, %p1; @%p1 bra again;`],
+    [
+      "looks at another way out now and then",
+      `${LOOK} @!%p1 bra out; ${COUNT} setp.ne.u32 %p2, %r1, 9000; @%p2 bra again; setp.eq.u32 %p2, %n, 0; @!%p2 bra again;`,
+    ],
+    [
+      "sets the flag itself in the end",
+      `${COUNT} setp.eq.u32 %p2, %r1, 9000; @%p2 st.volatile.global.u32 [%memory], 1; ${LOOK} @%p1 bra again;`,
+    ],
+  ])("is none if it %s", async (_, loop) => {
+    expect((await openRig().run(`mov.u32 %r1, 0; again: ${loop} out:`, { block: 1 })).death).toBeUndefined();
+  });
+});
+
 it("a wait that gives up by the clock is no deadlock", async () => {
   const { run, found } = openRig();
   const { death } = await run(`

@@ -1,15 +1,25 @@
 import type { Instrumenter } from "../../compiler/hooks.ts";
-import { tellOfLanes } from "../../compiler/support/current.ts";
+import { CURRENT, tellOfLanes } from "../../compiler/support/current.ts";
 import { eachRequest } from "../../compiler/support/requests.ts";
-import { isStrong } from "../../machine/compiled.ts";
-import { CALLOUTS } from "./late-accesses.ts";
+import { followOrder, isOrderWhole } from "../../services/order/following-code.ts";
+import { i32 } from "../../wasm/wat.ts";
+import { type FamilyFacts, Heed, RegionByParent, WorkerHeed } from "./layout.ts";
+import { CALLOUTS } from "./marks.ts";
 
-const TOLD = eachRequest("parents", (code, group) => code.f.emit(tellOfLanes(code, CALLOUTS.access, group)));
+const QUEUEING_CALLS = ["LaunchDeviceV2", "MemcpyAsync", "MemsetAsync"];
 
-export const instrument: Instrumenter = ({ sites }) => {
-  if (!sites.some(({ service }) => service?.modifiers[1] === "LaunchDeviceV2")) return {};
+const TOLD = eachRequest(
+  "parents",
+  (code, group) => code.f.emit(tellOfLanes(code, CALLOUTS.access, group)),
+  (_, region) => i32.ge_u(i32.add(WorkerHeed.load(CURRENT.worker), RegionByParent.load(region)), Heed.all),
+);
+
+export const instrument: Instrumenter = (kernel) => {
+  const queues = kernel.sites.some(({ service }) => QUEUEING_CALLS.includes(service?.modifiers[1] ?? ""));
+  if (!queues && !kernel.mayBeChild) return {};
+  if (queues) followOrder(kernel);
   return {
-    facts: () => true,
-    access: (_, access, space) => (space === "global" && !access.constant && !isStrong(access) ? TOLD : undefined),
+    facts: (): FamilyFacts => ({ queues, isOrderWhole: isOrderWhole(kernel) }),
+    access: (_, access, space) => (space === "global" && !access.constant ? TOLD : undefined),
   };
 };

@@ -1,60 +1,97 @@
-/** Finds a grid that uses memory while a grid that it has launched may be using it too. */
-import type { Footprint, Forebear } from "../../engine/api.ts";
-import type { Checker, LaunchView } from "../../engine/checker.ts";
-import type { Job } from "../../engine/job.ts";
+/** Finds races between a grid and the work that it queues, and between pieces of such work in different streams. */
+import type { Checker } from "../../engine/checker.ts";
+import type { Scene } from "../../engine/describe/scene.ts";
+import type { Moved } from "../../engine/family.ts";
+import type { Kin } from "../../engine/kinship.ts";
 import type { Finding } from "../../findings/finding.ts";
-import type { Backed } from "../../machine/memory.ts";
-import { describeClash } from "./describe.ts";
-import { CALLOUTS, LateAccesses } from "./late-accesses.ts";
+import { lineOf } from "../../findings/line-key.ts";
+import type { Unchecked } from "../../findings/report.ts";
+import { order } from "../../services/order/index.ts";
+import { addRange, noBytes, PAGE } from "./bytes.ts";
+import { describeClash, FENCED_FLAG, placeOf, severityOf } from "./describe.ts";
+import { History, type Member, type Touch } from "./history.ts";
+import { judge, LAUNCH_POINTS } from "./judge.ts";
+import { launchPointOf } from "./launch-point.ts";
+import { type FamilyFacts, Heed, RegionByParent, WorkerHeed } from "./layout.ts";
+import { CALLOUTS, type Mark, Marks } from "./marks.ts";
 
-/** Kernels that launch others run on the main thread, so their accesses need not be sent anywhere. */
-const LATE_ACCESSES = new WeakMap<Job, LateAccesses>();
+function* touchesOf(member: Member, { kind, allocation, offset, length }: Moved): Generator<Touch> {
+  const manner = { site: 0, kind, isStrong: false, listens: false, stretches: undefined };
+  for (let page = Math.floor(offset / PAGE); page * PAGE < offset + length; page++) {
+    const bytes = noBytes();
+    addRange(bytes, Math.max(0, offset - page * PAGE), Math.min(PAGE, offset + length - page * PAGE));
+    yield { ...manner, region: allocation.region, page, bytes, member, allocation };
+  }
+}
 
 export const parents: Checker = {
   name: "parents",
   check: "sync",
+  needs: [order],
   code: () => import("./code.ts"),
   callouts: CALLOUTS,
 
   watch: {
-    finish(run) {
-      if (run.kernel.facts.plugins.parents) LATE_ACCESSES.set(run.job, run.own(LateAccesses));
+    enter({ arena, worker, kernel, job }) {
+      if (kernel.facts.plugins.parents) arena.set(worker, WorkerHeed, Number(job.briefs.parents ?? Heed.none));
     },
+    queued(run, lane, kin) {
+      if (kin.stream && run.job.briefs.parents) LAUNCH_POINTS.set(kin, launchPointOf(run, lane));
+    },
+    finish: (run) => (run.job.briefs.parents ? run.own(Marks).all : undefined),
   },
 
-  inspect() {
-    const views = new WeakMap<Job, LaunchView>();
+  inspect({ arena, memory }) {
+    const histories = new WeakMap<Kin, History>();
+    const parentScenes = new WeakMap<Kin, Scene>();
     const found = new Map<string, Finding>();
+    const excused = new Map<string, Unchecked>();
 
-    /** A footprint may have gaps, so only its two ends are sure to have been touched. */
-    function compare(forebear: Forebear, child: LaunchView, footprint: Footprint): void {
-      const [accesses, parent] = [LATE_ACCESSES.get(forebear.job), views.get(forebear.job)];
-      const { region } = footprint.allocation as Backed;
-      for (const kind of footprint.access === "read" ? (["store"] as const) : (["load", "store"] as const)) {
-        const [access] = [footprint.start, footprint.end - 1].flatMap(
-          (byte) => accesses?.find(kind, region, byte, forebear.position) ?? [],
-        );
-        if (!access || !parent) continue;
-        const { kernel, image } = parent.prepared;
-        const key = `${kernel.symbol} ${image.facts.sites[access.site].location?.line}`;
-        if (found.get(key)?.severity !== "error")
-          found.set(key, describeClash(parent.scene(), access, child.scene(), footprint, forebear));
-      }
+    function add({ kin, scene }: Member, touches: Touch[]): void {
+      const history = histories.get(kin.root) ?? new History();
+      histories.set(kin.root, history);
+      history.add(kin, touches, (earlier, later) => {
+        const isParent = kin.at(earlier.member.kin.depth) === earlier.member.kin;
+        const key = `${lineOf(placeOf(isParent ? earlier : later))} ${scene.circumstances.launch.test}`;
+        const known = found.get(key)?.severity;
+        if (known === "error" || known === severityOf({ earlier, later })) return;
+        const clash = judge(history, earlier, later);
+        if (clash?.flag === "fenced") excused.set(key, { what: FENCED_FLAG, count: 1, location: placeOf(later) });
+        else if (clash && severityOf(clash) !== known) found.set(key, describeClash(clash));
+      });
     }
 
     return {
-      begin(view) {
-        const { forebears } = view.launch;
-        if (view.prepared.spawns) views.set(view.job, view);
-        return (
-          forebears && {
-            review({ footprints }) {
-              for (const forebear of forebears) for (const footprint of footprints) compare(forebear, view, footprint);
-            },
-          }
+      begin({ launch: { kin }, prepared, job, scene }) {
+        const facts = prepared.image.facts.plugins.parents as FamilyFacts | undefined;
+        if (!kin || !facts) return undefined;
+        job.briefs.parents = kin.isAlone && !facts.queues ? Heed.parents : Heed.all;
+        return {
+          review({ death }, brought) {
+            if (death) return;
+            const member = { kin, scene: scene(), isGrid: true };
+            const touches = (brought as Mark[][]).flat().flatMap((mark) => {
+              const allocation = memory.withRegion(mark.region);
+              return allocation ? Object.assign(mark, { member, allocation }) : [];
+            });
+            add(member, touches);
+            if (!facts.queues) return;
+            parentScenes.set(kin, member.scene);
+            for (const { region } of touches) arena.set(region, RegionByParent, 1);
+          },
+        };
+      },
+      moved(kin, moved) {
+        const scene = kin.parent && parentScenes.get(kin.parent);
+        if (!scene) return;
+        const member = { kin, scene, isGrid: false };
+        add(
+          member,
+          moved.flatMap((each) => [...touchesOf(member, each)]),
         );
       },
       findings: () => [...found.values()],
+      unchecked: () => [...excused.values()],
     };
   },
 };

@@ -1,7 +1,7 @@
 import type { AccessHooks, Instrumenter } from "../../compiler/hooks.ts";
 import { CURRENT, tellOfLanes } from "../../compiler/support/current.ts";
 import { Block, Region } from "../../machine/abi.ts";
-import { type AccessFacts, isStrong } from "../../machine/compiled.ts";
+import { isOrderWhole } from "../../services/order/following-code.ts";
 import { i64 } from "../../wasm/wat.ts";
 import { CALLOUTS, type PeerFacts } from "./visits.ts";
 
@@ -16,10 +16,8 @@ const noteVisits = (variables: number): AccessHooks => ({
   },
 });
 
-const mayReadFlag = (access: AccessFacts): boolean =>
-  isStrong(access) && !access.mbarrier && (access.kind === "load" || access.returnsOld === true);
-
-export const instrument: Instrumenter = ({ reachesPeers, sharedVariables, sites }) => ({
-  facts: (): PeerFacts => ({ pollsOnlyMbarriers: !sites.some(({ access }) => access && mayReadFlag(access)) }),
-  access: (_site, _facts, space) => (reachesPeers && space === "shared" ? noteVisits(sharedVariables) : undefined),
+export const instrument: Instrumenter = (kernel) => ({
+  facts: (): PeerFacts => ({ isOrderWhole: isOrderWhole(kernel) }),
+  access: (_site, _facts, space) =>
+    kernel.reachesPeers && space === "shared" ? noteVisits(kernel.sharedVariables) : undefined,
 });

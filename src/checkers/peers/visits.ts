@@ -5,6 +5,7 @@ import { threadsIn } from "../../engine/job.ts";
 import type { ResidentBlock } from "../../engine/resident-block.ts";
 import { firstLane } from "../../machine/lanes.ts";
 import { orderOf } from "../../services/order/callouts.ts";
+import { advance } from "../../services/order/clock.ts";
 import { eventOf } from "../../services/order/events.ts";
 import type { Moment } from "../../services/order/locks.ts";
 
@@ -23,7 +24,7 @@ interface Visit {
 }
 
 export interface PeerFacts {
-  pollsOnlyMbarriers: boolean;
+  isOrderWhole: boolean;
 }
 
 function noteVisit(run: Execution, site: number, lanes: number, region: number, origin: number): void {
@@ -43,17 +44,24 @@ function noteVisit(run: Execution, site: number, lanes: number, region: number, 
   else if (!cluster.running.has(owner)) report(run, visit, owner, "late");
   else if (!run.kernel.facts.listens) owner.own(Visits).latest.set(site, visit);
   else if (isAwaitedInSight(run, site)) {
-    const { blockFirst, when } = eventOf(run, lanes);
-    const moment = { blockFirst, thread: visit.thread.thread, when };
-    owner.own(Visits).latest.set(`${site} ${blockFirst} ${run.warp}`, { ...visit, moment });
+    const moment = momentOf(run, lanes);
+    owner.own(Visits).latest.set(`${site} ${moment.blockFirst} ${run.warp}`, { ...visit, moment });
   }
 }
 
-/** A block may stay alive by polling, which is followed only at mbarriers. A copy's arrival at its own stands for it. */
+/** A flag speaks for the whole epoch in which it is set, so what follows it needs a new one. */
+function momentOf(run: Execution, lanes: number): Moment {
+  const { blockFirst, warp, when } = eventOf(run, lanes);
+  const moment = { blockFirst, thread: run.threadAt(firstLane(lanes)).thread, when };
+  const isSpokenFor = Number.isFinite(orderOf(run)?.relations.loose.earliestOf(moment));
+  return isSpokenFor ? { ...moment, when: advance(run, warp) } : moment;
+}
+
+/** A block may stay alive by polling an mbarrier or a flag. A copy's arrival at its own mbarrier stands for it. */
 function isAwaitedInSight(run: Execution, site: number): boolean {
   const { plugins, sites } = run.kernel.facts;
-  const { pollsOnlyMbarriers } = plugins.peers as PeerFacts;
-  return pollsOnlyMbarriers && orderOf(run) !== undefined && sites[site].access?.issue === undefined;
+  const { isOrderWhole } = plugins.peers as PeerFacts;
+  return isOrderWhole && orderOf(run) !== undefined && sites[site].access?.issue === undefined;
 }
 
 function report(run: Execution, { site, thread, place }: Visit, owner: ResidentBlock, when: "early" | "late"): void {
@@ -82,7 +90,8 @@ export class Visits {
   private hasSeen(run: Execution, { moment }: Visit): boolean {
     const order = orderOf(run);
     if (!moment || !order) return false;
-    for (let thread = 0; thread < threadsIn(run.job.block); thread++) if (order.orders(thread, moment)) return true;
+    for (let thread = 0; thread < threadsIn(run.job.block); thread++)
+      if (order.orders(thread, moment) || order.hasHeardOf(thread, moment, false)) return true;
     return false;
   }
 }

@@ -3,7 +3,7 @@ import type { AccessPlan } from "../../compiler/support/access-plan.ts";
 import { clearOffsets, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
 import { LANES } from "../../machine/abi.ts";
 import { isStrong } from "../../machine/compiled.ts";
-import { followingFor, followOrder } from "../../services/order/following-code.ts";
+import { announceFlags, followingFor, followOrder } from "../../services/order/following-code.ts";
 import { type Synchroniser, synchroniserFor } from "../../services/order/strong-code.ts";
 import { traceFrom } from "../../services/tracing/code.ts";
 import type { FunctionBuilder } from "../../wasm/builder.ts";
@@ -137,6 +137,7 @@ const inOrder = ({ key, around }: Synchroniser, checks: AccessHooks | undefined)
 
 export const instrument: Instrumenter = (kernel) => {
   const roles = assignRoles(kernel);
+  announceFlags(kernel);
   const hasVolatiles = Object.values(roles).some(({ strength }) => strength === "volatile");
   const winsAddress = kernel.functions.some(mayWinAddress);
   if (winsAddress || (hasVolatiles && kernel.polling.loops.size > 0)) followOrder(kernel);

@@ -9,8 +9,8 @@ export const instrument: Instrumenter = ({ module, sites }) => {
     function: ({ f }) => ({
       node(node) {
         if (node.op !== "async" || sites[node.site].async?.step !== "resize") return;
-        const [count] = node.inputs;
-        if ("constant" in count) f.emit(callOut(module, CALLOUTS.resize)(node.site, Number(count.constant)));
+        const numbers = node.inputs.flatMap((input) => ("constant" in input ? Number(input.constant) : []));
+        if (numbers.length === 2) f.emit(callOut(module, CALLOUTS.resize)(node.site, ...numbers));
       },
     }),
   };

@@ -1,8 +1,9 @@
-/** Finds a `setmaxnreg` that waits for ever, because its block does not have the registers. */
+/** Finds a `setmaxnreg` that waits for ever, because its block does not have the registers, or that PTX leaves undefined. */
 import type { Checker } from "../../engine/checker.ts";
 import type { Unchecked } from "../../findings/report.ts";
+import { order } from "../../services/order/index.ts";
 import { alignUp } from "../../wasm/struct.ts";
-import { OVERDRAWN, UNKNOWN_POOL } from "./describe.ts";
+import { REGISTER_INCIDENTS, UNKNOWN_POOL } from "./describe.ts";
 import { CALLOUTS, Pool } from "./pool.ts";
 
 /** Each thread gets its registers in eights. */
@@ -11,14 +12,15 @@ const REGISTER_UNIT = 8;
 export const registers: Checker = {
   name: "registers",
   check: "sync",
+  needs: [order],
   code: () => import("./code.ts"),
   callouts: CALLOUTS,
-  incidents: { "overdrawn-registers": OVERDRAWN },
+  incidents: REGISTER_INCIDENTS,
 
   watch: {
     blockEnd(run) {
-      const initial = run.job.briefs.registers as number | undefined;
-      if (initial) run.block.own(Pool).settle(run, initial);
+      const brief = run.job.briefs.registers as { initial?: number } | undefined;
+      if (brief) run.block.own(Pool).settle(run, brief.initial);
     },
     ignoresBlockEnds: ({ plugins }) => !plugins.registers,
   },
@@ -28,8 +30,8 @@ export const registers: Checker = {
     return {
       begin({ launch: { kernel, pooledRegisters }, prepared, job }) {
         if (!prepared.image.facts.plugins.registers || pooledRegisters === "fixed") return undefined;
-        if (pooledRegisters) job.briefs.registers = alignUp(pooledRegisters, REGISTER_UNIT);
-        else unknown.set(kernel.symbol, { what: UNKNOWN_POOL, count: 1, location: kernel.location() });
+        job.briefs.registers = { initial: pooledRegisters && alignUp(pooledRegisters, REGISTER_UNIT) };
+        if (!pooledRegisters) unknown.set(kernel.symbol, { what: UNKNOWN_POOL, count: 1, location: kernel.location() });
         return undefined;
       },
       unchecked: () => [...unknown.values()],

@@ -164,5 +164,5 @@ export const WARPGROUPS: Record<string, Expansion> = {
   "wgmma.fence": () => ptx`async.fence.mma;`,
   "wgmma.commit_group": () => ptx`async.commit.mma;`,
   "wgmma.wait_group": wait,
-  setmaxnreg: ({ operands: [count] }) => ptx`async.resize ${count};`,
+  setmaxnreg: ({ modifiers, operands: [count] }) => ptx`async.resize ${count}, ${Number(modifiers.includes("inc"))};`,
 };

@@ -2,7 +2,7 @@ import { functionAddressOf } from "../../machine/abi.ts";
 import type { Operand, Variable } from "../../ptx/module.ts";
 import { demangle } from "../../text/demangle.ts";
 import { type Register, registerOf, type Source } from "../ir.ts";
-import type { LinkedFunction } from "../linked.ts";
+import type { LinkedFunction, LinkedModules } from "../linked.ts";
 import { Unsupported } from "./kernel-scope.ts";
 import type { Translator } from "./memory.ts";
 import type { Operands } from "./operands.ts";
@@ -19,6 +19,9 @@ const BUILT_IN: Record<string, string> = {
 };
 
 const DEVICE_RUNTIME = "__cudaCDP2";
+
+export const launchesKernels = ({ modules }: LinkedModules): boolean =>
+  modules.some(({ functions }) => functions.some(({ name }) => name.startsWith(`${DEVICE_RUNTIME}LaunchDevice`)));
 
 export const wordCount = (variables: Variable[]): number =>
   variables.reduce((sum, { bytes }) => sum + Math.ceil(bytes / 4), 0);
@@ -66,7 +69,7 @@ export const call: Translator = (ir, { operands }) => {
   if (!target) throw new Unsupported(ir.instruction);
   if (target.kind !== "symbol") return callIndirectly(ir, ir.read(target, "u64"), results, words);
   if (target.name.startsWith(DEVICE_RUNTIME)) {
-    const modifiers = ["runtime", target.name.slice(DEVICE_RUNTIME.length).replace(/_pts[zd]$/, "")];
+    const modifiers = ["runtime", ...target.name.slice(DEVICE_RUNTIME.length).split(/_(?=pts[zd]$)/)];
     if (!ir.scope.hasService(modifiers)) throw new Unsupported(`a call of cuda${modifiers[1]} from device code`);
     return addService(ir, modifiers, results, words);
   }

@@ -1,8 +1,8 @@
 import { Frame, Status, Strand, Warp, Worker } from "../../machine/abi.ts";
 import { local } from "../../wasm/expression.ts";
 import { type I32, i32, typed } from "../../wasm/wat.ts";
+import { onlyWaits } from "../analysis/idle-waits.ts";
 import { wordOf } from "../analysis/linear.ts";
-import { onlyAwaitsPhase } from "../analysis/phase-waits.ts";
 import { type BasicBlock, onlyExits, type Terminator } from "../ir.ts";
 import { CURRENT, FRAME, MASK } from "../support/current.ts";
 import { meetUniformly, meetVarying } from "../support/meeting.ts";
@@ -110,7 +110,7 @@ export class Control {
     );
     const { worker, strand } = CURRENT;
     if (polls) {
-      scope.sites[site].awaitsPhase = onlyAwaitsPhase(body);
+      scope.sites[site].onlyWaits = onlyWaits(body);
       f.emit(Strand.polls.store(strand, i32.and(i32.add(Strand.polls.load(strand), 1), POLLS_PER_TURN - 1)));
       f.if(i32.eqz(Strand.polls.load(strand)), () => this.suspend(target, Status.polling, site));
     }

@@ -2,15 +2,23 @@
 import { dataflowOf } from "../../compiler/analysis/dataflow.ts";
 import type { KernelView } from "../../compiler/hooks.ts";
 import type { IrFunction, Source } from "../../compiler/ir.ts";
-import type { SiteFacts } from "../../machine/compiled.ts";
+import { mayReadFlag, type SiteFacts } from "../../machine/compiled.ts";
 import type { Following } from "./following.ts";
 import { maySwapLock } from "./locks.ts";
 
 const FOLLOWED = new WeakSet<KernelView>();
+const ANNOUNCED = new WeakSet<KernelView>();
 const NEEDS_PRESENT = new WeakMap<KernelView, boolean>();
 
 /** For a checker's instrumenter: follows the strong accesses of a kernel that has no fence. */
 export const followOrder = (kernel: KernelView): void => void FOLLOWED.add(kernel);
+
+/** For the instrumenter of a checker whose code announces strong accesses. Without one, flags order nothing. */
+export const announceFlags = (kernel: KernelView): void => void ANNOUNCED.add(kernel);
+
+/** Whether the order will be known in full. To be asked once all instrumenters have run. */
+export const isOrderWhole = (kernel: KernelView): boolean =>
+  ANNOUNCED.has(kernel) || !kernel.sites.some(({ access }) => access && mayReadFlag(access));
 
 function isConstant(fn: IrFunction, source: Source, word: number): boolean {
   const { base, offset } = dataflowOf(fn).anchor(source, 0);
@@ -33,7 +41,8 @@ const hasCountedBarrier = (fn: IrFunction): boolean =>
     ({ terminator: { op, inputs } }) => op === "barrier" && !("constant" in inputs[1] && inputs[1].constant === 0n),
   );
 
-const needsCallOut = ({ access, async, barrier }: SiteFacts): boolean =>
+const needsCallOut = ({ access, async, barrier, service }: SiteFacts): boolean =>
+  service?.modifiers[0] === "runtime" ||
   Boolean(async || barrier?.mode.startsWith("cluster") || (access?.elementBytes === 4 && maySwapLock(access)));
 
 /** A journal holds too little for these: locks are judged as they are freed, and the rest order threads by other means. */

@@ -1,0 +1,15 @@
+import { Region, Worker } from "../../machine/abi.ts";
+
+/** An access is noted if these two add up to `Heed.all`. */
+export const { heed: WorkerHeed } = Worker.extend("parents", { heed: "i32" });
+export const { byParent: RegionByParent } = Region.extend("parents", { byParent: "i32" });
+
+/** A grid that can run only beside its ancestors matters only in allocations that one of them has touched. */
+export const Heed = { none: 0, parents: 1, all: 2 } as const;
+
+export interface FamilyFacts {
+  /** It may queue work, so it matters which thread makes each access, and when. */
+  queues: boolean;
+  /** Flags order its threads only if another checker follows them. */
+  isOrderWhole: boolean;
+}
