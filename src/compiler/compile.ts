@@ -91,16 +91,28 @@ function generate(
       scope.addSite(linked.module, node.position, { instruction: "name" in node ? node.name : node.op }),
   };
   const hooks = instrumenters.map((instrument) => instrument(view));
-  const context: KernelContext = { module, variant, scope, polling, sharedLoops, hooks, stackUse };
+  const usesHeap = scope.sites.some(({ service }) =>
+    ["malloc", "free", "runtime"].includes(service?.modifiers[0] ?? ""),
+  );
+  const context: KernelContext = {
+    module,
+    variant,
+    scope,
+    polling,
+    sharedLoops,
+    hooks,
+    stackUse,
+    usesHeap,
+    leaseEnds: [],
+  };
   const lowered = new Map(functions.map((fn) => [fn, lowerFunction(context, fn)]));
   exportEntryPoints(module, hooks, functionName(kernel), costPerTurn(functions[0]));
+  module.own("endLeases", {}, undefined, (f) => f.emit(...context.leaseEnds));
+  module.export("endLeases");
   const blindPlans = blindAtomics.map((access) => inSpace(uncheckedPlan(access, false, context), "global"));
   if (blindPlans.length > 0) exportClearBacklog(module, blindPlans);
 
   const [own] = lowered.values();
-  const usesHeap = scope.sites.some(({ service }) =>
-    ["malloc", "free", "runtime"].includes(service?.modifiers[0] ?? ""),
-  );
   const facts: KernelFacts = {
     ...own,
     symbol: kernel.declared.name,

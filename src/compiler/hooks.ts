@@ -146,6 +146,14 @@ export interface AccessHooks {
   laneByLane?: boolean;
   /** A load that `tryCopy` gives up may still pass `tryRun`. */
   recordsLoads?: boolean;
+  /** Holds where the `try` hooks, `lanes` and `interleave` would do nothing, which are then skipped. */
+  idle?(code: AccessCode, region: I64): I32;
+  /** With this, it hears no `request` or `affine` under a site's lease. Any `span` comes once, at the lease's end. */
+  lease?: {
+    allows?(code: AccessCode, region: I64): I32;
+    /** So many requests were like this one, at offsets that are equal modulo `LEASE_ALIGNMENTS`. */
+    repeated?(code: AccessCode, group: AffineGroup, times: I64): void;
+  };
   request?(code: AccessCode): void;
   span?(code: AccessCode, span: Span): void;
   /** A load of one address, `origin`, by all lanes. */

@@ -55,6 +55,7 @@ export class Share {
   }
 
   leave(): void {
+    this.kernel.exports.endLeases();
     for (const watch of this.run.watches) watch.leave?.(this.run);
   }
 

@@ -86,6 +86,27 @@ export const Region = struct({
 /** One memory instruction or barrier, on one worker. */
 export const Site = struct({ index: "i32" });
 
+/** Requests under a lease are tallied by their offset modulo this, on which their cost may depend. */
+export const LEASE_ALIGNMENTS = 32;
+
+/** What `compiler/support/lease.ts` describes. Offsets and indexes are those of lane 0. */
+export const Lease = Site.extend("lease", {
+  tallies: LEASE_ALIGNMENTS * 8,
+  start: "i64",
+  region: "i64",
+  /** How many offsets are allowed, from the least: 0 for no lease. */
+  offsets: "i64",
+  lowest: "i64",
+  highest: "i64",
+  leastIndex: "i32",
+  indexRange: "i32",
+  leastOffset: "i64",
+  x: "i32",
+  y: "i32",
+  scale: "i64",
+  misses: "i32",
+});
+
 export const BACKLOG_ENTRIES = 512;
 /** A worker's part of the sums that blind atomics make: each is a pointer and an amount. */
 export const SUMS = { count: 4096, bytes: 16 } as const;
@@ -265,6 +286,8 @@ export interface KernelExports {
   passBarrier(block: number): void;
   /** The same for a meeting of some lanes of a warp. */
   syncLanes(warp: number, lanes: number): void;
+  /** Brings the checkers' counts up to date. Only until then may regions be taken to stay as they are. */
+  endLeases(): void;
   /** Only in a kernel with blind atomics. Unless `urgent`, it does nothing while another worker is at it. */
   clearBacklog?(urgent: 0 | 1): void;
 }

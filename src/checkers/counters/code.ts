@@ -1,4 +1,4 @@
-import type { AccessCode, AccessHooks, Instrumenter, ScatteredGroup } from "../../compiler/hooks.ts";
+import type { AccessCode, AccessHooks, AffineGroup, Instrumenter, ScatteredGroup } from "../../compiler/hooks.ts";
 import { LANES } from "../../machine/abi.ts";
 import { type I32, i32, i64 } from "../../wasm/wat.ts";
 import { addCost, costOfDenseRow, costOfPattern, costOfScatter, countRequest } from "./costs.ts";
@@ -9,6 +9,14 @@ function costOfRun({ module, f, plan, site }: AccessCode, { mask, first, firstOf
   return costOfPattern(module, f, plan, { site, mask, origin, stepX, stepY, prepare: () => i32.const(0) });
 }
 
+function costOf({ module, f, plan, site }: AccessCode, group: AffineGroup): I32 {
+  const prepare = (alignment: I32): I32 => {
+    group.spellOut();
+    return alignment;
+  };
+  return (group.dense ? costOfDenseRow : costOfPattern)(module, f, plan, { ...group, site, prepare });
+}
+
 const COUNT: AccessHooks = {
   key: "counters",
 
@@ -17,13 +25,13 @@ const COUNT: AccessHooks = {
   uniform: ({ f, plan, site }) =>
     f.emit(...addCost(plan, site, plan.space === "shared" && plan.bytes === 16 ? 2 : 1, 1)),
 
-  affine({ module, f, plan, site }, group) {
-    const prepare = (alignment: I32): I32 => {
-      group.spellOut();
-      return alignment;
-    };
-    const cost = (group.dense ? costOfDenseRow : costOfPattern)(module, f, plan, { ...group, site, prepare });
-    f.emit(...addCost(plan, site, cost, i32.popcnt(group.mask)));
+  affine: (code, group) => code.f.emit(...addCost(code.plan, code.site, costOf(code, group), i32.popcnt(group.mask))),
+
+  lease: {
+    repeated(code, group, times) {
+      const { f, plan, site } = code;
+      f.emit(countRequest(plan, site, times), ...addCost(plan, site, costOf(code, group), LANES, times));
+    },
   },
 
   scattered(code, group) {

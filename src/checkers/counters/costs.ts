@@ -173,23 +173,25 @@ export function costOfDenseRow(module: ModuleBuilder, f: FunctionBuilder, plan: 
   return cost;
 }
 
-export const countRequest = ({ space }: AccessPlan, site: I64): Statement =>
-  (space === "shared" ? SiteCosts.sharedRequests : SiteCosts.globalRequests).increase(site, 1);
+export const countRequest = ({ space }: AccessPlan, site: I64, times: Operand<"i64"> = 1): Statement =>
+  (space === "shared" ? SiteCosts.sharedRequests : SiteCosts.globalRequests).increase(site, times);
 
 export function addCost(
   { space, bytes }: AccessPlan,
   site: I64,
   cost: Operand<"i32">,
   lanes: Operand<"i32">,
+  times: Operand<"i64"> = 1,
 ): Statement[] {
+  const total = (each: Operand<"i32">): I64 => i64.mul(i64.unsigned(each), times);
   if (space === "global") {
     return [
-      SiteCosts.globalSectors.increase(site, i64.unsigned(cost)),
-      SiteCosts.globalBytes.increase(site, i64.unsigned(i32.mul(lanes, bytes))),
+      SiteCosts.globalSectors.increase(site, total(cost)),
+      SiteCosts.globalBytes.increase(site, total(i32.mul(lanes, bytes))),
     ];
   }
   return [
-    SiteCosts.sharedWavefronts.increase(site, i64.unsigned(i32.and(cost, 2 ** CONFLICT_SHIFT - 1))),
-    SiteCosts.sharedConflicts.increase(site, i64.unsigned(i32.shr_u(cost, CONFLICT_SHIFT))),
+    SiteCosts.sharedWavefronts.increase(site, total(i32.and(cost, 2 ** CONFLICT_SHIFT - 1))),
+    SiteCosts.sharedConflicts.increase(site, total(i32.shr_u(cost, CONFLICT_SHIFT))),
   ];
 }

@@ -2,11 +2,12 @@ import type { AccessHooks, Instrumenter } from "../../compiler/hooks.ts";
 import { nodesOf } from "../../compiler/ir.ts";
 import { CURRENT, callOut } from "../../compiler/support/current.ts";
 import { Site } from "../../machine/abi.ts";
-import { i64 } from "../../wasm/wat.ts";
+import { i32, i64 } from "../../wasm/wat.ts";
 import { AFTER_WAIT, BlockPhase, CALLOUTS, SiteSpan } from "./touches.ts";
 
 const extendSpan = (awaitsGrid: boolean): AccessHooks => ({
   key: awaitsGrid ? "footprint.phased" : "footprint",
+  lease: { allows: () => i32.const(Number(!awaitsGrid)) },
   span({ module, f, site }, { region: own, low, end, bytes }) {
     const region = awaitsGrid ? f.let("i64", i64.add(own, BlockPhase.load(CURRENT.block))) : own;
     f.rarely(i64.ne(SiteSpan.region.load(site), region), () => {

@@ -32,6 +32,9 @@ const { worker } = CURRENT;
 const KEEP_BITS: AccessHooks = {
   key: "init",
 
+  idle: ({ plan }, region) =>
+    i32.eqz(i32.or(mayBeUnset(region), plan.kind === "store" ? StoreTainted.load(worker) : 0)),
+
   uniform(code, group) {
     const { f, plan } = code;
     const { region, origin } = group;

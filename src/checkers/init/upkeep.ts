@@ -7,6 +7,8 @@ import { RegionBits } from "./layout.ts";
 const MARK_SET: AccessHooks = {
   key: "init.upkeep",
 
+  idle: (_, region) => i32.eqz(mayBeUnset(region)),
+
   tryRun({ module, f }, run, giveUp) {
     f.if(mayBeUnset(run.region), () => {
       f.if(i32.and(i32.wrap(run.offset), 3), giveUp);

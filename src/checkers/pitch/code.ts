@@ -40,7 +40,12 @@ function ifPitched({ module, f, site, plan }: AccessCode, group: LaneGroup & { s
   });
 }
 
-const WATCH_PADDING: AccessHooks = { key: "pitch", affine: ifPitched, scattered: ifPitched };
+const WATCH_PADDING: AccessHooks = {
+  key: "pitch",
+  lease: { allows: (_, region) => i32.eqz(RegionRows.pitch.load(region)) },
+  affine: ifPitched,
+  scattered: ifPitched,
+};
 
 export const instrument: Instrumenter = () => ({
   access: (_, { constant }, space) => (space === "global" && !constant ? WATCH_PADDING : undefined),

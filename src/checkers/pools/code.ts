@@ -35,6 +35,7 @@ const ifCarved =
 
 const WATCH_POOLS: AccessHooks = {
   key: "pools",
+  lease: { allows: (_, region) => i32.eqz(RegionPool.isCarved.load(region)) },
   uniform: ifCarved(true),
   affine: ifCarved(false),
   scattered: ifCarved(false),

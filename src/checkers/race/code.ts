@@ -38,15 +38,12 @@ function clearSharedCells(f: FunctionBuilder, block: I64): void {
   f.count(0, BlockCells.bytes.load(block), 16, (at) => f.emit(v128.store(element(cells, at, 1), v128.zero)));
 }
 
-function recordUniform(
-  { module, f, plan, site }: AccessCode,
-  { mask, region, origin }: LaneGroup,
-  keeping: Keeping,
-): void {
+function recordUniform(code: AccessCode, { mask, region, origin }: LaneGroup, keeping: Keeping): void {
+  const { module, f, plan, site } = code;
   const settle = (lane: I32): void =>
     f.emit(settleAccess(module, cellPlanOf(plan, keeping))(site, lane, region, origin, 0));
   f.block((done) => {
-    done(i32.eqz(needsRaceCheck(plan, region)));
+    done(i32.eqz(needsRaceCheck(code, region)));
     done(recordBroadcast(module, cellPlanOf(plan, keeping))(site, mask, region, origin));
     settle(i32.ctz(mask));
     f.if(i32.and(mask, i32.sub(mask, 1)), () => settle(lastLane(mask)));
@@ -60,7 +57,7 @@ function recordInTurn(code: AccessCode, group: Interleaving, keeping: Keeping): 
   const cellPlan = cellPlanOf(plan, keeping);
   const mask = f.let("i32", group.mask);
   f.block((finished) => {
-    f.if(i32.eqz(needsRaceCheck(plan, region)), () => {
+    f.if(i32.eqz(needsRaceCheck(code, region)), () => {
       perform(mask);
       finished(1);
     });
@@ -87,11 +84,13 @@ function recordInTurn(code: AccessCode, group: Interleaving, keeping: Keeping): 
 const keepCells = (keeping: Keeping): AccessHooks => ({
   key: ["race", ...Object.entries(keeping).flatMap(([name, holds]) => (holds ? name : []))].join("."),
   recordsLoads: true,
+  idle: (code, region) => i32.eqz(needsRaceCheck(code, region)),
 
   uniform: (code, group) => recordUniform(code, group, keeping),
 
-  tryBroadcast({ module, f, plan, site }, region, rows, giveUpIf) {
-    f.if(needsRaceCheck(plan, region), () => {
+  tryBroadcast(code, region, rows, giveUpIf) {
+    const { module, f, plan, site } = code;
+    f.if(needsRaceCheck(code, region), () => {
       for (const { offset, lanes } of rows)
         f.if(lanes, () =>
           giveUpIf(i32.eqz(recordBroadcast(module, cellPlanOf(plan, keeping))(site, lanes, region, offset))),
@@ -99,12 +98,13 @@ const keepCells = (keeping: Keeping): AccessHooks => ({
     });
   },
 
-  tryCopy: ({ plan }, region, _starts, _bytes, giveUpIf) => giveUpIf(needsRaceCheck(plan, region)),
+  tryCopy: (code, region, _starts, _bytes, giveUpIf) => giveUpIf(needsRaceCheck(code, region)),
 
-  tryRun({ module, f, plan, site }, { region, offset, first, count }, giveUp) {
+  tryRun(code, { region, offset, first, count }, giveUp) {
+    const { module, f, plan, site } = code;
     const cellPlan = cellPlanOf(plan, keeping);
     f.block((done) => {
-      done(i32.eqz(needsRaceCheck(plan, region)));
+      done(i32.eqz(needsRaceCheck(code, region)));
       if (!keeping.inCluster) {
         const mask = f.let("i32", i32.shl(i32.shr_u(-1, i32.sub(LANES, count)), first));
         const left = f.let("i32", claimRow(module, cellPlan)(site, mask, region, offset));

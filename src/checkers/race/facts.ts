@@ -1,5 +1,6 @@
 import type { KernelFacts, Root } from "../../machine/compiled.ts";
 import type { Strength } from "./cell.ts";
+import type { OwnershipFacts, Place } from "./ownership.ts";
 
 /** How one access is checked. This stands beside the access, whose own scope and order stay as the PTX has them. */
 export interface Role {
@@ -17,6 +18,8 @@ export interface Role {
   replicated?: boolean;
   /** A store of a value made from what the thread has just loaded from the same place. */
   updates?: boolean;
+  /** Its index in `OwnershipFacts.sharedGroups`. */
+  group?: number;
   /** Its index in `RaceFacts.lineSites`. */
   line?: number;
 }
@@ -52,8 +55,9 @@ export interface RaceFacts {
   /** Some loop waits for another thread; and a library's own does, by relaxed reads. */
   polls: boolean;
   libraryPolls: boolean;
-  /** How the kernel reaches the global memory that these roots point into. */
-  reaches: (Use & { roots: Root[] })[];
+  /** How the kernel reaches the global memory that these roots point into, and where, if formulas say so. */
+  reaches: (Use & { roots: Root[]; places?: Place[] })[];
+  ownership: OwnershipFacts;
 }
 
 export const COARSEST_GRANULE = 4;

@@ -13,9 +13,11 @@ import { RACE_INCIDENT } from "./describe.ts";
 import { Excused, ExcuseLog } from "./excuses.ts";
 import { COARSEST_GRANULE, raceFacts, type Use } from "./facts.ts";
 import { CALLOUTS } from "./judge.ts";
-import { Anywhere, BlockCells, OldestInFlight, RegionCells, SiteTag } from "./layout.ts";
+import { Anywhere, BlockCells, OldestInFlight, PrivateGroups, RegionCells, SiteGroup, SiteTag } from "./layout.ts";
 import { LaunchReach } from "./reach.ts";
 import { claimStrideFor, Overlap, STRIPE } from "./stripe.ts";
+
+type Brief = Omit<Use, "onlyAtomics"> & { oldest: number; privateGroups: number };
 
 const planeBytes = (cells: number): number => alignUp(cells * CELL_BYTES, 64);
 const claimBytes = (cells: number): number => alignUp(STRIPE.claims * claimStrideFor(cells), 64);
@@ -38,8 +40,11 @@ export const race: Checker = {
 
   watch: {
     markSites(arena, kernel) {
-      for (const [site, { line = 0, strength }] of Object.entries(raceFacts(kernel.facts).roles))
-        arena.set(kernel.site(Number(site)), SiteTag, (line << LINE_SHIFT) | STRENGTHS[strength]);
+      for (const [site, { line = 0, strength, group }] of Object.entries(raceFacts(kernel.facts).roles)) {
+        const record = kernel.site(Number(site));
+        arena.set(record, SiteTag, (line << LINE_SHIFT) | STRENGTHS[strength]);
+        if (group !== undefined) arena.set(record, SiteGroup, 1 << group);
+      }
     },
 
     furnish({ arena, facts, pointer, shared, take }) {
@@ -59,7 +64,8 @@ export const race: Checker = {
     },
 
     enter({ arena, worker, job }) {
-      const { writes, granule, oldest } = job.briefs.race as Omit<Use, "onlyAtomics"> & { oldest: number };
+      const { writes, granule, oldest, privateGroups } = job.briefs.race as Brief;
+      arena.set(worker, PrivateGroups, privateGroups);
       arena.set(worker, OldestInFlight, oldest);
       arena.set(worker, Anywhere.written, Number(writes));
       arena.set(worker, Anywhere.granule, granule);
@@ -82,7 +88,9 @@ function inspect({ arena, memory }: Premises): Inspector {
       },
       hotRange: ({ region, size }) => [
         arena.get(region, RegionCells.claims),
-        claimStrideFor(size / 2 ** arena.get(region, RegionCells.granule)),
+        arena.get(region, RegionCells.isPrivate)
+          ? 0
+          : claimStrideFor(size / 2 ** arena.get(region, RegionCells.granule)),
       ],
     },
 
@@ -97,7 +105,8 @@ function inspect({ arena, memory }: Premises): Inspector {
             writes: reach.anywhere.writes,
             granule: reach.anywhere.granule,
             oldest: overlap.oldest(job),
-          };
+            privateGroups: reach.privateGroups,
+          } satisfies Brief;
         },
         leave: () => reach.leave(),
         end(brought) {

@@ -1,7 +1,7 @@
 /** The generated code that keeps race cells. It settles every ordinary case, and calls out only for a conflict. */
 
+import type { AccessCode } from "../../compiler/hooks.ts";
 import { Chunk } from "../../compiler/lower/chunk.ts";
-import type { AccessPlan } from "../../compiler/support/access-plan.ts";
 import { CURRENT, callOut, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
 import { LANES, PLANE, Site, Worker } from "../../machine/abi.ts";
 import { WarpEpochs } from "../../services/order/layout.ts";
@@ -10,7 +10,7 @@ import { element, type I32, type I64, i32, i32x4, i64, type Statement } from "..
 import { Clash, SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS, STRONG } from "./cell.ts";
 import { type CellPlan, cellPlanName } from "./cell-view.ts";
 import { CALLOUTS } from "./judge.ts";
-import { Anywhere, PRECEDENTS, Precedent, RegionCells, WarpPrecedents } from "./layout.ts";
+import { Anywhere, PRECEDENTS, Precedent, PrivateGroups, RegionCells, SiteGroup, WarpPrecedents } from "./layout.ts";
 import { StripeView } from "./stripe-code.ts";
 
 const { worker } = CURRENT;
@@ -21,9 +21,10 @@ const spreadOf = (cell: I64): I32 => i32.and(whenOf(cell), SPREAD_MASK);
 const strengthOf = (when: I32): I32 => i32.and(when, STRENGTH_MASK);
 const isStrong = (when: I32): I32 => i32.ne(i32.and(when, STRONG), 0);
 
-/** A load from memory that this launch cannot write needs no check, nor does an atomic that meets only its like. */
-export function needsRaceCheck({ space, kind }: AccessPlan, region: I64): I32 {
-  if (space !== "global" || kind === "store") return i32.const(1);
+/** No check is needed for a load that no other thread's write can meet, an atomic that meets only its like, or a thread's own bytes. */
+export function needsRaceCheck({ plan: { space, kind }, site }: AccessCode, region: I64): I32 {
+  if (space !== "global") return i32.eqz(i32.and(SiteGroup.load(site), PrivateGroups.load(worker)));
+  if (kind === "store") return i32.eqz(RegionCells.isPrivate.load(region));
   if (kind === "atomic") return i32.eqz(RegionCells.onlyAtomics.load(region));
   return i32.or(RegionCells.written.load(region), Anywhere.written.load(worker));
 }

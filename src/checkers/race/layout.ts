@@ -9,15 +9,21 @@ export const RegionCells = Region.extend("race", {
   claimStride: "i64",
   /** The log2 of the bytes that one cell covers. */
   granule: "i32",
-  /** Whether this launch may write to it. */
+  /** Whether this launch may write to what another of its threads reads. */
   written: "i32",
   /** Whether it reaches it by nothing but atomics that cannot race. */
   onlyAtomics: "i32",
+  /** Whether each thread keeps to bytes of its own. */
+  isPrivate: "i32",
   hasReads: "i32",
 });
 
 /** The line and strength bits of its cells. */
 export const { tag: SiteTag } = Site.extend("race", { tag: "i32" });
+
+/** The bit of a shared access's group, and those of the groups in which each thread of this launch keeps to its own bytes. */
+export const { group: SiteGroup } = Site.extend("race.groups", { group: "i32" });
+export const { groups: PrivateGroups } = Worker.extend("race.groups", { groups: "i32" });
 
 /** What the launch does through pointers whose allocation is not known. */
 export const Anywhere = Worker.extend("race", { written: "i32", granule: "i32" });

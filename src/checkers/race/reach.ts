@@ -6,6 +6,7 @@ import { companyOf } from "../../services/order/company.ts";
 import { followingOf } from "../../services/order/following.ts";
 import { COARSEST_GRANULE, raceFacts, type Use } from "./facts.ts";
 import { RegionCells } from "./layout.ts";
+import { Ownership, type Place } from "./ownership.ts";
 
 const UNUSED: Use = { writes: false, onlyAtomics: false, granule: COARSEST_GRANULE };
 
@@ -18,11 +19,14 @@ export const divideAlike = (a: Job, b: Job, region: number): boolean =>
 
 /**
  * The global memory that one launch can reach. Race checks skip what it cannot write or only updates by atomics, and
- * keep a cell for the narrowest access that can reach each part.
+ * what each thread keeps to itself. They keep a cell for the narrowest access that can reach each part.
  */
 export class LaunchReach {
   /** Through pointers whose allocation is not known. */
   readonly anywhere: Use = { writes: false, onlyAtomics: true, granule: COARSEST_GRANULE };
+  /** As `PrivateGroups`. */
+  readonly privateGroups: number;
+  private readonly privateAllocations: Backed[] = [];
   private readonly allocations = new Map<Backed, Use>();
   private readonly job: Job;
   /** Its atomics may be locks or flags, whose cells tell what they order. */
@@ -30,17 +34,31 @@ export class LaunchReach {
 
   constructor(
     private readonly arena: Arena,
-    { job, prepared, resolve }: LaunchView,
+    view: LaunchView,
   ) {
+    const { job, prepared, resolve } = view;
     const { facts } = prepared.image;
     this.job = job;
     this.isFollowed = followingOf(facts) !== undefined;
     if (facts.synchronises) REACHES.set(job, this);
-    for (const reach of raceFacts(facts).reaches) {
+    const { reaches, ownership: formulas } = raceFacts(facts);
+    const places = new Map<Backed, (Place[] | undefined)[]>();
+    let isAllKnown = !this.isFollowed;
+    for (const reach of reaches) {
       const reached = reach.roots.map(resolve).filter((allocation) => allocation !== undefined);
       if (reached.length === 0) this.anywhere = widest(this.anywhere, reach);
-      for (const allocation of reached)
+      isAllKnown &&= reached.length > 0;
+      for (const allocation of reached) {
         this.allocations.set(allocation, widest(this.allocations.get(allocation) ?? reach, reach));
+        if (!places.get(allocation)?.push(reach.places)) places.set(allocation, [reach.places]);
+      }
+    }
+    const ownership = Ownership.of(view, formulas);
+    this.privateGroups = ownership?.privateSharedGroups() ?? 0;
+    if (!ownership || !isAllKnown) return;
+    for (const [allocation, lists] of places) {
+      const hasFormulas = this.allocations.get(allocation)?.writes && lists.every((list) => list !== undefined);
+      if (hasFormulas && ownership.isPrivate(lists.flat())) this.privateAllocations.push(allocation);
     }
   }
 
@@ -63,6 +81,11 @@ export class LaunchReach {
       const isSpared = onlyAtomics && this.anywhere.onlyAtomics && !this.isFollowed;
       this.mark(allocation, { writes: written, onlyAtomics: isSpared, granule });
     }
+    for (const { region, freedBy } of this.privateAllocations) {
+      if (freedBy) continue;
+      this.arena.set(region, RegionCells.written, 0);
+      this.arena.set(region, RegionCells.isPrivate, 1);
+    }
   }
 
   leave(): void {
@@ -73,6 +96,7 @@ export class LaunchReach {
     if (freedBy) return;
     this.arena.set(region, RegionCells.written, Number(writes));
     this.arena.set(region, RegionCells.onlyAtomics, Number(onlyAtomics));
+    this.arena.set(region, RegionCells.isPrivate, 0);
     this.arena.set(region, RegionCells.granule, granule);
   }
 }

@@ -27,18 +27,27 @@ const mayConflict = (a: AccessFacts, b: AccessFacts): boolean => a.kind !== b.ki
 const maySpare = (facts: AccessFacts): boolean =>
   facts.space === "shared" && (facts.kind === "load" || !(mayLockOrUnlock(facts) || facts.mbarrier));
 
-/** A shared access needs no race check if a barrier lies on every path between it and each that it conflicts with. */
-export function spareSharedAccesses([kernel, ...callees]: IrFunction[], sites: SiteFacts[], roles: Roles): void {
+/** The kernel's accesses to shared memory, block by block, with all those that no barrier need separate from them. */
+export function sharedCompany(
+  [kernel, ...callees]: IrFunction[],
+  sites: SiteFacts[],
+): { accesses: Access[]; concurrent: Access[] }[] {
   const intervals = barrierIntervals(kernel, sites);
   const inShared = (accesses: Access[]): Access[] => accesses.filter(({ facts }) => mayBeIn(facts, "shared"));
-  const placed = kernel.blocks.map((block) => ({
-    accesses: inShared(accessesIn([block])),
-    during: intervals[block.index],
-  }));
+  const placed = kernel.blocks
+    .map((block) => ({ accesses: inShared(accessesIn([block])), during: intervals[block.index] }))
+    .filter(({ accesses }) => accesses.length > 0);
   const called = inShared(callees.flatMap(accessesOf));
-  if (called.some(({ facts }) => facts.kind !== "load")) return;
-  for (const { accesses, during } of placed.filter(({ accesses }) => accesses.length > 0)) {
-    const concurrent = [...called, ...placed.flatMap((other) => (other.during & during ? other.accesses : []))];
+  if (called.some(({ facts }) => facts.kind !== "load")) return [];
+  return placed.map(({ accesses, during }) => ({
+    accesses,
+    concurrent: [...called, ...placed.flatMap((other) => (other.during & during ? other.accesses : []))],
+  }));
+}
+
+/** A shared access needs no race check if a barrier lies on every path between it and each that it conflicts with. */
+export function spareSharedAccesses(functions: IrFunction[], sites: SiteFacts[], roles: Roles): void {
+  for (const { accesses, concurrent } of sharedCompany(functions, sites)) {
     for (const { site, facts } of accesses)
       if (maySpare(facts) && !concurrent.some((other) => mayConflict(facts, other.facts))) roles[site].checked = false;
   }

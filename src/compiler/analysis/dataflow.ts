@@ -23,6 +23,11 @@ export class Dataflow {
     }
   }
 
+  /** Nothing for a register that is written in several places. */
+  definitionOf(register: Register): Node | undefined {
+    return this.definitions.get(register);
+  }
+
   /** These registers and all that they are computed from. */
   behind(registers: Register[]): Set<Register> {
     return closure(registers, this.sources);

@@ -66,3 +66,11 @@ export class Liveness {
     return set;
   }
 }
+
+const LIVENESS = new WeakMap<IrFunction, Liveness>();
+
+export function livenessOf(fn: IrFunction): Liveness {
+  const liveness = LIVENESS.get(fn) ?? new Liveness(fn);
+  LIVENESS.set(fn, liveness);
+  return liveness;
+}

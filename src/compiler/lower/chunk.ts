@@ -1,4 +1,4 @@
-import { TABLES } from "../../machine/abi.ts";
+import { LANES, TABLES } from "../../machine/abi.ts";
 import type { FunctionBuilder } from "../../wasm/builder.ts";
 import { isSame } from "../../wasm/expression.ts";
 import {
@@ -28,7 +28,18 @@ export class Chunk {
     private readonly f: FunctionBuilder,
     readonly firstLane: I32,
     private readonly rowLanes: number,
+    /** The same as `firstLane`, where that is a constant. */
+    private readonly knownLane?: number,
   ) {}
+
+  static at(f: FunctionBuilder, lane: number, rowLanes: number): Chunk {
+    return new Chunk(f, i32.const(lane), rowLanes, lane);
+  }
+
+  /** Writes out every chunk of the warp, with no loop. */
+  static all(f: FunctionBuilder, rowLanes: number, body: (chunk: Chunk) => void): void {
+    for (let lane = 0; lane < LANES; lane += 4) f.scope(() => body(Chunk.at(f, lane, rowLanes)));
+  }
 
   /** Loops from the first to the last chunk in which the mask has lanes. */
   static each(f: FunctionBuilder, mask: I32, rowLanes: number, body: (chunk: Chunk) => void): void {
@@ -37,19 +48,28 @@ export class Chunk {
   }
 
   load(base: I64, offset: number, kind: Kind): Quad {
-    const pointer = this.pointer(base, kind);
-    return halvesOf(kind).map((half) => this.f.let("v128", v128.load(pointer, offset + half)));
+    const [pointer, start] = this.place(base, offset, kind);
+    return halvesOf(kind).map((half) => this.f.let("v128", v128.load(pointer, start + half)));
+  }
+
+  /** From rows that are `rowStep` bytes apart. */
+  loadRows(base: I64, rowStep: I64, kind: Kind): Quad {
+    const { rowLanes, knownLane } = this;
+    if (rowLanes === LANES) return this.load(base, 0, kind);
+    const shift = Math.log2(rowLanes);
+    const row = knownLane === undefined ? i64.unsigned(i32.shr_u(this.firstLane, shift)) : knownLane >> shift;
+    return this.load(i64.add(base, i64.mul(i64.sub(rowStep, rowLanes * laneBytes(kind)), row)), 0, kind);
   }
 
   /** With `only`, the other lanes keep their values. */
   store(base: I64, offset: number, kind: Kind, value: Quad, only?: I32): void {
-    const pointer = this.pointer(base, kind);
+    const [pointer, start] = this.place(base, offset, kind);
     const chosen = only && (kind === "b64" ? i64x2.widen(this.expand(only), "s") : [this.expand(only)]);
     for (const [index, half] of halvesOf(kind).entries()) {
       const merged = chosen
-        ? v128.bitselect(value[index], v128.load(pointer, offset + half), chosen[index])
+        ? v128.bitselect(value[index], v128.load(pointer, start + half), chosen[index])
         : value[index];
-      this.f.emit(v128.store(pointer, merged, offset + half));
+      this.f.emit(v128.store(pointer, merged, start + half));
     }
   }
 
@@ -97,9 +117,9 @@ export class Chunk {
     return this.once(i64.unsigned(i32.shl(this.firstLane, 2)));
   }
 
-  private pointer(base: I64, kind: Kind): I64 {
-    const offset = kind === "b64" ? i64.shl(this.laneOffset(), 1) : this.laneOffset();
-    return this.once(i64.add(base, offset));
+  private place(base: I64, offset: number, kind: Kind): [pointer: I64, offset: number] {
+    if (this.knownLane !== undefined) return [base, offset + this.knownLane * laneBytes(kind)];
+    return [this.once(i64.add(base, kind === "b64" ? i64.shl(this.laneOffset(), 1) : this.laneOffset())), offset];
   }
 
   private once<T extends ValueType>(value: Expr<T>): Expr<T> {
@@ -111,6 +131,7 @@ export class Chunk {
   }
 }
 
+const laneBytes = (kind: Kind): number => (kind === "b64" ? 8 : 4);
 const halvesOf = (kind: Kind): number[] => (kind === "b64" ? [0, 16] : [0]);
 
 function times(vector: V128, { wat, constant, zeros }: Term): V128 {

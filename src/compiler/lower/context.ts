@@ -1,7 +1,7 @@
 import { Site, Worker } from "../../machine/abi.ts";
 import type { Variant } from "../../machine/compiled.ts";
 import type { FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
-import { type I64, i64 } from "../../wasm/wat.ts";
+import { type I64, i64, type Statement } from "../../wasm/wat.ts";
 import type { Liveness } from "../analysis/liveness.ts";
 import type { Polling } from "../analysis/polling.ts";
 import type { Shapes } from "../analysis/shapes.ts";
@@ -21,6 +21,10 @@ export interface KernelContext {
   /** Loops in which a warp lets the next one run after each turn. */
   sharedLoops: Set<Loop>;
   hooks: CodeHooks[];
+  /** It may free memory, or let other kernels do so. */
+  usesHeap: boolean;
+  /** For each site that may take a lease, what ends that. */
+  leaseEnds: Statement[];
   /** For each function that can call itself: the least that a call of it takes of the thread's stack. */
   stackUse: Map<LinkedFunction, number>;
 }
@@ -28,6 +32,8 @@ export interface KernelContext {
 export interface FunctionContext extends KernelContext, Emitter {
   f: FunctionBuilder;
   fn: IrFunction;
+  /** Its code is kept short, since V8 would take longer to optimise more than that could save. */
+  isLarge: boolean;
   liveness: Liveness;
   shapes: Shapes;
   layout: FrameLayout;

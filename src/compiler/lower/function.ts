@@ -2,7 +2,7 @@ import { Frame, Status } from "../../machine/abi.ts";
 import type { KernelFacts } from "../../machine/compiled.ts";
 import type { FunctionBuilder } from "../../wasm/builder.ts";
 import { i32, i64 } from "../../wasm/wat.ts";
-import { Liveness } from "../analysis/liveness.ts";
+import { livenessOf } from "../analysis/liveness.ts";
 import { Shapes } from "../analysis/shapes.ts";
 import type { BasicBlock, IrFunction } from "../ir.ts";
 import { FRAME, MASK } from "../support/current.ts";
@@ -17,13 +17,16 @@ import { Values } from "./values.ts";
 
 export type LoweredFunction = Pick<KernelFacts, "slots" | "liveAfterWait" | "loops" | "frameBytes">;
 
+/** In nodes. */
+const LARGE_FUNCTION = 600;
+
 /**
  * Emits a function that runs one warp from where its frame says, until all its lanes are finished or it must wait.
  * Its blocks lie in order inside nested labels, so a forward jump is one branch, and the rest go through a table.
  */
 export function lowerFunction(kernel: KernelContext, fn: IrFunction): LoweredFunction {
   const { module, variant } = kernel;
-  const liveness = new Liveness(fn);
+  const liveness = livenessOf(fn);
   const shapes = new Shapes(fn, liveness, variant);
   const layout = new FrameLayout(fn, liveness, shapes);
   module.own(functionName(fn.linked), { frame: "i64" }, "i32", (f) => {
@@ -36,6 +39,7 @@ export function lowerFunction(kernel: KernelContext, fn: IrFunction): LoweredFun
       ...emitter,
       f,
       fn,
+      isLarge: fn.blocks.reduce((count, { nodes }) => count + nodes.length, 0) > LARGE_FUNCTION,
       liveness,
       shapes,
       layout,

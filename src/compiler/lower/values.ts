@@ -9,6 +9,9 @@ import type { FunctionContext } from "./context.ts";
 import { planesOf } from "./frame-layout.ts";
 
 type Deferred = { form: "deferred"; quad: Quad };
+/** Of the fused loop. */
+const SHORT_LOOP = 6;
+
 /** A varying predicate is a bit per lane; other varying values lie in the frame, or are still to be computed. */
 type Binding = Linear | { form: "bits"; wat: I32 } | { form: "plane"; offset: number } | Deferred;
 
@@ -27,6 +30,7 @@ export class Values {
   private readonly bindings = new Map<Register, Binding>();
   private readonly lastUse = new Map<Register, number>();
   private deferred: ((chunk: Chunk) => void)[] = [];
+  private readsMemory = false;
   private readonly planesAwaited = new Set<number>();
   private temporaries = new Set<number>();
 
@@ -104,6 +108,21 @@ export class Values {
     });
   }
 
+  /** The same for a load, which must be over before memory changes. */
+  deferReading(output: Register, read: QuadReader): void {
+    this.defer([output], (chunk) => [read(chunk)]);
+    this.readsMemory = true;
+  }
+
+  finishReading(): void {
+    if (this.readsMemory) this.flush();
+  }
+
+  /** Room for a register, which lasts until the deferred work has run. */
+  sparePlanes(register: Register): I64 {
+    return i64.add(FRAME, this.temporary(planesOf(this.context.fn.kinds[register])));
+  }
+
   defineLinear(register: Register, value: Linear): void {
     const { f, fn, shapes, layout, bind } = this.context;
     const [shape, kind] = [shapes.of(register), fn.kinds[register]];
@@ -162,24 +181,20 @@ export class Values {
       const offset = this.isLiveOut(register) ? layout.home(register) : this.temporary(planesOf(kind));
       return { register, result, kind, bits: undefined, offset };
     });
-    f.scope(() =>
-      Chunk.each(f, MASK, variant.rowLanes, (chunk) => {
-        for (const work of this.deferred) work(chunk);
-        for (const each of this.context.functionHooks) each.chunkEnd?.(chunk);
-        for (const { register, result, kind, bits, offset } of kept) {
-          if (bits) chunk.gather(bits, result.quad[0]);
-          else
-            chunk.store(
-              FRAME,
-              offset,
-              kind,
-              result.quad,
-              this.isLiveOut(register) && this.isHeld(register) ? MASK : undefined,
-            );
-        }
-      }),
-    );
+    const turn = (isWhole: boolean) => (chunk: Chunk) => {
+      for (const work of this.deferred) work(chunk);
+      for (const each of this.context.functionHooks) each.chunkEnd?.(chunk);
+      for (const { register, result, kind, bits, offset } of kept) {
+        const spares = !isWhole && this.isLiveOut(register) && this.isHeld(register);
+        if (bits) chunk.gather(bits, result.quad[0]);
+        else chunk.store(FRAME, offset, kind, result.quad, spares ? MASK : undefined);
+      }
+    };
+    const loop = (): void => f.scope(() => Chunk.each(f, MASK, variant.rowLanes, turn(false)));
+    if (this.context.isLarge || this.deferred.length > SHORT_LOOP) loop();
+    else f.if(i32.eq(MASK, -1), () => Chunk.all(f, variant.rowLanes, turn(true)), loop);
     this.deferred = [];
+    this.readsMemory = false;
     this.planesAwaited.clear();
     for (const { register, bits, offset } of kept) {
       if (bits) this.defineBits(register, bits);

@@ -13,7 +13,7 @@ import {
   type Statement,
   typed,
 } from "../../wasm/wat.ts";
-import type { AccessHooks } from "../hooks.ts";
+import type { AccessCode, AccessHooks } from "../hooks.ts";
 import type { NodeOf } from "../ir.ts";
 import type { KernelContext } from "../lower/context.ts";
 
@@ -35,6 +35,8 @@ export interface AccessPlan {
   sums: boolean;
   /** It must say when it changes memory, which is how a deadlock is told from progress. */
   countsChanges: boolean;
+  /** Its site may take a lease. */
+  leases: boolean;
   rowLanes: number;
   fusedMultiplyAdd: boolean;
   /** The checkers' hooks. A generic access has those of all spaces, and is split by `inSpace` before any is called. */
@@ -57,6 +59,7 @@ export function uncheckedPlan(facts: AccessFacts, signed: boolean, { variant, po
     blind: facts.blind ?? 0,
     sums: facts.sums === true,
     countsChanges: polling.listens && kind !== "load",
+    leases: false,
     rowLanes: variant.rowLanes,
     fusedMultiplyAdd: variant.fusedMultiplyAdd,
     checks: [],
@@ -69,7 +72,9 @@ export function planFor({ site, facts, signed }: NodeOf<"access">, context: Kern
     space === "generic"
       ? (["global", "shared", "local"] as const).flatMap(checksIn)
       : context.hooks.flatMap((hooks) => hooks.access?.(site, facts, space) ?? []);
-  return { ...uncheckedPlan(facts, signed, context), checks: checksIn(facts.space), checksIn };
+  const isOneObject = (facts.space === "global" || facts.space === "shared") && facts.home?.space !== "parameter";
+  const leases = isOneObject && !context.usesHeap;
+  return { ...uncheckedPlan(facts, signed, context), leases, checks: checksIn(facts.space), checksIn };
 }
 
 /** The plan for those lanes of an access that are in one space. */
@@ -87,6 +92,16 @@ export function nameOf(helper: string, { checks, checksIn: _, ...plan }: AccessP
 
 /** Whether a checker has this hook, so that its operands are worth computing. */
 export const wants = ({ checks }: AccessPlan, hook: keyof AccessHooks): boolean => checks.some((each) => each[hook]);
+
+const PERFORMING_HOOKS = ["tryBroadcast", "tryCopy", "tryRun", "lanes", "interleave"] as const;
+
+/** Holds where lanes can be moved with no checker's part in it. False where that can never be. */
+export function isIdle(code: AccessCode, region: I64): I32 | false {
+  const { kind, countsChanges, checks } = code.plan;
+  const involved = checks.filter((each) => PERFORMING_HOOKS.some((hook) => each[hook]));
+  if (kind === "atomic" || countsChanges || involved.some(({ idle, laneByLane }) => laneByLane || !idle)) return false;
+  return i32.and(1, ...involved.flatMap(({ idle }) => idle?.(code, region) ?? []));
+}
 
 type Element = Pick<AccessPlan, "elementBytes" | "signed">;
 

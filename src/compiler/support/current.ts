@@ -50,6 +50,11 @@ export const placeOf = (origin: I64, lane: I32): I64 => i64.add(origin, i64.sign
 export const laneBit = (lane: Operand<"i32">): I32 => i32.shl(1, lane);
 export const lastLane = (mask: I32): I32 => i32.sub(31, i32.clz(mask));
 
+export function isOneRun(f: FunctionBuilder, mask: I32, first: I32): I32 {
+  const lowered = f.let("i32", i32.shr_u(mask, first));
+  return i32.eqz(i32.and(lowered, i32.add(lowered, 1)));
+}
+
 const STRETCH = 8;
 
 /** Visits lanes in order, with their words of `Worker.offsets`: one at a time, or in a whole warp several at once. */

@@ -156,6 +156,7 @@ const touchPage = (module: ModuleBuilder): Callable =>
 /**
  * Between two runs lies too much work for the processor to wait for both at once, and WebAssembly cannot prefetch. So
  * the run at the start of a page reads a byte of each of the page's cache lines, and the waits for those overlap.
+ * Lanes that are a `step` apart leave gaps, which several accesses fill: the one at the page's first byte does it.
  */
 export function fetchAhead(
   module: ModuleBuilder,
@@ -163,9 +164,11 @@ export function fetchAhead(
   plan: AccessPlan,
   region: I64,
   offset: I64,
+  step?: I64,
 ): void {
   if (plan.space !== "global") return;
-  f.rarely(i32.lt_u(i32.and(i32.wrap(offset), PAGE - 1), plan.rowLanes * plan.bytes), () =>
-    f.emit(touchPage(module)(region, offset)),
-  );
+  const inPage = i32.and(i32.wrap(offset), PAGE - 1);
+  const touch = (): void => f.emit(touchPage(module)(region, offset));
+  if (step) f.rarely(i32.eqz(inPage), () => f.if(i64.le_u(step, CACHE_LINE), touch));
+  else f.rarely(i32.lt_u(inPage, plan.rowLanes * plan.bytes), touch);
 }

@@ -16,7 +16,7 @@ import {
   wants,
 } from "./access-plan.ts";
 import { fits, isAligned, isIn, type Located, locateAnywhere } from "./bounds.ts";
-import { CURRENT, callOut, distanceOf, laneBit } from "./current.ts";
+import { CURRENT, callOut, distanceOf, isOneRun, laneBit } from "./current.ts";
 import { laneAccess, mayRun, runAccess } from "./lane-access.ts";
 
 const { worker } = CURRENT;
@@ -214,9 +214,4 @@ class Scatter {
     const pairs = this.f.let("v128", pick(vector, i32x4.shuffle(vector, vector, [2, 3, 0, 1])));
     return i32x4.extract(pick(pairs, i32x4.shuffle(pairs, pairs, [1, 0, 3, 2])), 0);
   }
-}
-
-export function isOneRun(f: FunctionBuilder, mask: I32, first: I32): I32 {
-  const lowered = f.let("i32", i32.shr_u(mask, first));
-  return i32.eqz(i32.and(lowered, i32.add(lowered, 1)));
 }
