@@ -78,7 +78,7 @@ export class Formulas {
   }
 
   private resultOf(node: Node, depth: number): Formula | undefined {
-    if (node.op === "symbol") return leaf(["symbol", node.slot]);
+    if (node.op === "symbol") return leaf(["symbol", node.root]);
     if (node.op === "parameter")
       return node.bytes < 4 ? undefined : leaf([node.bytes === 8 ? "long" : "word", node.offset]);
     if (node.op === "special") {

@@ -4,6 +4,7 @@
  */
 import type { LaunchView } from "../../engine/checker.ts";
 import { threadNumbersOf } from "../../engine/job.ts";
+import type { Root } from "../../machine/compiled.ts";
 
 /** Each step gives a number that is congruent to a register's value. Operands are earlier steps. */
 export type Step =
@@ -11,7 +12,7 @@ export type Step =
   /** By their place in `COORDINATES`: the thread's position, and how many there are. */
   | [op: "coordinate" | "extent", axis: number]
   | [op: "word" | "long", parameterOffset: number]
-  | [op: "symbol", slot: number]
+  | [op: "symbol", root: Root]
   /** These widen 32 bits. */
   | [op: "signed" | "unsigned", operand: number]
   | [op: "add" | "sub" | "mul" | "or", left: number, right: number];
@@ -90,7 +91,7 @@ export class Ownership {
   private evaluate(step: Step): Form | undefined {
     const { extents, forms } = this;
     const { parameters } = this.view.launch;
-    const argument = (): DataView => new DataView(parameters.buffer, parameters.byteOffset + step[1]);
+    const argument = (at: number): DataView => new DataView(parameters.buffer, parameters.byteOffset + at);
     switch (step[0]) {
       case "constant":
         return constant(step[1]);
@@ -99,11 +100,11 @@ export class Ownership {
       case "extent":
         return constant(extents[step[1]]);
       case "word":
-        return step[1] + 4 <= parameters.length ? constant(argument().getInt32(0, true)) : undefined;
+        return step[1] + 4 <= parameters.length ? constant(argument(step[1]).getInt32(0, true)) : undefined;
       case "long":
-        return step[1] + 8 <= parameters.length ? constant(Number(argument().getBigInt64(0, true))) : undefined;
+        return step[1] + 8 <= parameters.length ? constant(Number(argument(step[1]).getBigInt64(0, true))) : undefined;
       case "symbol":
-        return constant(this.view.prepared.image.symbols[step[1]]);
+        return constant(this.view.resolve(step[1])?.address ?? Number.NaN);
       case "signed":
         return this.unwrapped(forms[step[1]], -(2 ** 31));
       case "unsigned":
