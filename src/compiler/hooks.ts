@@ -46,7 +46,7 @@ export interface CodeHooks {
   /** All living threads wait at one plain barrier. `handBack` leaves it to the engine, which calls `Watch.barrier`. */
   beforeBarrier?(f: FunctionBuilder, site: I64, someExited: I32, handBack: () => void): void;
   barrier?(f: FunctionBuilder, block: I64): void;
-  /** Of the `active` lanes, `lanes` come to a `*_sync` instruction with a mask of `members`. */
+  /** Of the `active` lanes, `lanes` come to a `*_sync` instruction with a mask of `members`. It may go untold if all 32 do and are named. */
   meeting?(f: FunctionBuilder, site: I32, lanes: I32, members: I32, active: I32): void;
   /** They have all met, at an instruction that orders memory. */
   warpSync?(f: FunctionBuilder, warp: I64, lanes: I32): void;
@@ -64,6 +64,7 @@ export interface FunctionHooks {
   scalarResult?(node: Node, inputs: Expr[], outputs: Expr[]): void;
   /** After one inside the fused loop. Its values stay readable until `chunkEnd`, and inactive lanes hold anything. */
   vectorResult?(node: Node, chunk: Chunk, inputs: Quad[], outputs: Quad[]): void;
+  /** A whole warp's chunks may be written out and then looped over as well, so these two may hear of a node many times. */
   chunkEnd?(chunk: Chunk): void;
   /** After the last node of a basic block. */
   blockEnd?(terminator: Terminator): void;
@@ -146,8 +147,8 @@ export interface AccessHooks {
   laneByLane?: boolean;
   /** A load that `tryCopy` gives up may still pass `tryRun`. */
   recordsLoads?: boolean;
-  /** Holds where the `try` hooks, `lanes` and `interleave` would do nothing, which are then skipped. */
-  idle?(code: AccessCode, region: I64): I32;
+  /** Zero where the `try` hooks, `lanes` and `interleave` would do nothing, so that they may be skipped. */
+  busy?(code: AccessCode, region: I64): I32;
   /** With this, it hears no `request` or `affine` under a site's lease. Any `span` comes once, at the lease's end. */
   lease?: {
     allows?(code: AccessCode, region: I64): I32;

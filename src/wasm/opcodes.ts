@@ -100,6 +100,7 @@ const SIMD: Row[] = [
   [0x20, "f32x4", "replace_lane", "v128 f32>v128", "lane"],
   [0x21, "f64x2", "extract_lane", "v128>f64", "lane"],
   [0x22, "f64x2", "replace_lane", "v128 f64>v128", "lane"],
+  [0x2d, "i16x8", "eq", BINARY],
   [0x37, "i32x4", ORDERINGS, BINARY],
   [0x41, "f32x4", FLOAT_ORDERINGS, BINARY],
   [0x47, "f64x2", FLOAT_ORDERINGS, BINARY],
@@ -110,7 +111,8 @@ const SIMD: Row[] = [
   [0x5e, "f32x4", "demote_f64x2_zero", UNARY],
   [0x5f, "f64x2", "promote_low_f32x4", UNARY],
   [0x62, "i8x16", "popcnt", UNARY],
-  [0x66, "i8x16", "narrow_i16x8_u", BINARY],
+  [0x64, "i8x16", "bitmask", "v128>i32"],
+  [0x65, "i8x16", "narrow_i16x8_s narrow_i16x8_u", BINARY],
   [0x67, "f32x4", "ceil floor trunc nearest", UNARY],
   [0x74, "f64x2", "ceil floor", UNARY],
   [0x7a, "f64x2", "trunc", UNARY],
@@ -147,6 +149,7 @@ const SIMD: Row[] = [
   [0x101, "i32x4", "relaxed_trunc_f32x4_s", UNARY],
   [0x105, "f32x4", "relaxed_madd", TERNARY],
   [0x107, "f64x2", "relaxed_madd", TERNARY],
+  [0x10b, "i32x4", "relaxed_laneselect", TERNARY],
 ];
 
 const ATOMIC: Row[] = [

@@ -171,8 +171,11 @@ const integerLanes = <Scalar extends IntegerType>(shape: string, scalar: Scalar)
 
 export const i32x4 = {
   ...integerLanes("i32x4", "i32"),
-  ...named("i32x4", [...COMPARISONS, "min_u", "max_u", "max_s"], binary<"v128", "v128">),
+  ...named("i32x4", [...COMPARISONS, "min_u", "min_s", "max_u", "max_s"], binary<"v128", "v128">),
   const: (...words: number[]): V128 => vectorOf(new Int32Array(words)),
+  /** As `v128.bitselect`, but cheaper, for a mask whose lanes are all ones or all zeros. */
+  laneselect: (whenSet: V128, whenClear: V128, mask: V128): V128 =>
+    typed("v128", applyWith("i32x4.relaxed_laneselect", undefined, whenSet, whenClear, mask)),
   /** Picks four of the eight words of `a` and `b`. */
   shuffle(a: V128, b: V128, words: number[]): V128 {
     const bytes = new Uint8Array(new Int32Array(words.map((word) => 0x0302_0100 + word * 0x0404_0404)).buffer);

@@ -2,45 +2,19 @@
 
 import { Chunk } from "../../compiler/lower/chunk.ts";
 import type { AccessPlan } from "../../compiler/support/access-plan.ts";
-import { CURRENT, distanceOf, eachStretch, laneBit } from "../../compiler/support/current.ts";
+import { CURRENT, distanceOf, laneBit, lastLane } from "../../compiler/support/current.ts";
 import { LANES, PLANE, Worker } from "../../machine/abi.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, type I32, type I64, i32, i32x4, i64, type Operand, type Statement, v128 } from "../../wasm/wat.ts";
-import { PATTERN_CACHE_ENTRIES, Scratch, SEEN_ENTRIES, SiteCosts } from "./layout.ts";
+import { firstOfTheirKind } from "./distinct.ts";
+import { PATTERN_CACHE_ENTRIES, Scratch, SiteCosts } from "./layout.ts";
 
 const { worker } = CURRENT;
 const SECTOR_SHIFT = 5;
 /** A shared request's cost holds its wavefronts, and above them how many of those conflicts caused. */
 const CONFLICT_SHIFT = 16;
-const GOLDEN = 0x9e37_79b1 | 0;
 
 const vectorsOf = (bytes: number): number[] => Array.from({ length: bytes / 16 }, (_, index) => index * 16);
-
-function newStamp(f: FunctionBuilder): I64 {
-  f.emit(Scratch.stamp.increase(worker, 2 ** 32));
-  return f.let("i64", Scratch.stamp.load(worker));
-}
-
-/** 1 the first time that a key is met under this stamp. Keys that share an entry can be counted twice. */
-function isNew(f: FunctionBuilder, stamp: I64, key: I32): I32 {
-  const entry = f.let("i64", element(worker, i32.shr_u(i32.mul(key, GOLDEN), 32 - Math.log2(SEEN_ENTRIES)), 8));
-  const stamped = f.let("i64", i64.or(stamp, i64.unsigned(key)));
-  const fresh = f.let("i32", i64.ne(i64.load(entry, Scratch.seen.offset), stamped));
-  f.emit(i64.store(entry, stamped, Scratch.seen.offset));
-  return fresh;
-}
-
-function countSectors(f: FunctionBuilder, mask: I32, origin: I32): I32 {
-  const stamp = newStamp(f);
-  const sectors = f.let("i32", 0);
-  eachStretch(f, mask, (_, distances) => {
-    for (const distance of distances) {
-      const sector = f.let("i32", i32.shr_s(i32.add(origin, distance), SECTOR_SHIFT));
-      f.set(sectors, i32.add(sectors, isNew(f, stamp, sector)));
-    }
-  });
-  return sectors;
-}
 
 /** Wide accesses go out in half or quarter warps, twice as large where neighbouring lanes share their address. */
 function lanesPerPhase(f: FunctionBuilder, mask: I32, bytes: number): Operand<"i32"> {
@@ -59,7 +33,7 @@ function lanesPerPhase(f: FunctionBuilder, mask: I32, bytes: number): Operand<"i
   return f.let("i32", i32.shl(PLANE / bytes, i32.or(...paired)));
 }
 
-function countWavefronts(f: FunctionBuilder, mask: I32, origin: I32, bytes: number): I32 {
+function countWavefronts(module: ModuleBuilder, f: FunctionBuilder, mask: I32, origin: I32, bytes: number): I32 {
   const width = lanesPerPhase(f, mask, bytes);
   const cost = f.let("i32", 0);
   const rest = f.let("i32", mask);
@@ -67,13 +41,12 @@ function countWavefronts(f: FunctionBuilder, mask: I32, origin: I32, bytes: numb
   f.loop((repeatIf) => {
     const lanes = f.let("i32", i32.and(rest, phase));
     f.if(lanes, () => {
-      const stamp = newStamp(f);
       const most = f.let("i32", 0);
       f.emit(...vectorsOf(PLANE).map((at) => v128.store(worker, v128.zero, Scratch.bankCounts.offset + at)));
-      f.eachBit(lanes, (lane) => {
+      f.eachBit(firstOfTheirKind(module, 2)(lanes, origin), (lane) => {
         const word = f.let("i32", i32.shr_s(i32.add(origin, distanceOf(lane)), 2));
         const bank = f.let("i64", element(worker, i32.and(word, 31), 4));
-        const words = f.let("i32", i32.add(i32.load(bank, Scratch.bankCounts.offset), isNew(f, stamp, word)));
+        const words = f.let("i32", i32.add(i32.load(bank, Scratch.bankCounts.offset), 1));
         f.emit(i32.store(bank, words, Scratch.bankCounts.offset));
         f.set(most, i32.max(most, words));
       });
@@ -90,7 +63,10 @@ function countWavefronts(f: FunctionBuilder, mask: I32, origin: I32, bytes: numb
 function measure(module: ModuleBuilder, { space, bytes }: AccessPlan): Callable<"i32"> {
   const name = space === "shared" ? `measure.shared.${bytes}` : "measure.global";
   return module.function(name, { site: "i64", mask: "i32", origin: "i32" }, "i32", (f, { site, mask, origin }) => {
-    const cost = space === "shared" ? countWavefronts(f, mask, origin, bytes) : countSectors(f, mask, origin);
+    const cost =
+      space === "shared"
+        ? countWavefronts(module, f, mask, origin, bytes)
+        : f.let("i32", i32.popcnt(firstOfTheirKind(module, SECTOR_SHIFT)(mask, origin)));
     f.rarely(i32.gt_u(cost, SiteCosts.worstCost.load(site)), () => {
       f.emit(SiteCosts.worstCost.store(site, cost), SiteCosts.worstMask.store(site, mask));
       for (const at of vectorsOf(PLANE)) {
@@ -107,20 +83,35 @@ export function costOfScatter(module: ModuleBuilder, f: FunctionBuilder, plan: A
   const { site, mask, origin } = request;
   const first = f.let("i32", distanceOf(i32.ctz(mask)));
   const key = f.let("i64", keyOf(plan, mask, alignmentOf(plan, i64.add(origin, i64.signed(first)))));
-  const changes = f.let("v128", v128.zero);
-  Chunk.each(f, mask, LANES, (chunk) => {
-    const [offsets] = chunk.load(worker, Worker.offsets.offset, "b32");
-    const relative = f.let("v128", v128.and(i32x4.sub(offsets, i32x4.splat(first)), chunk.expand(mask)));
-    f.set(changes, v128.or(changes, v128.xor(relative, chunk.load(site, SiteCosts.lastOffsets.offset, "b32")[0])));
-    chunk.store(site, SiteCosts.lastOffsets.offset, "b32", [relative]);
-  });
-  f.rarely(i32.or(v128.any_true(changes), i64.ne(SiteCosts.lastKey.load(site), key)), () =>
+  const reach = f.let("i32", i32.sub(distanceOf(lastLane(mask)), first));
+  const cost = f.let("i32", SiteCosts.lastCost.load(site));
+  f.block((known) => {
+    // Random requests differ in their reach already, and their offsets are not worth keeping.
+    f.if(
+      i32.eq(reach, SiteCosts.lastReach.load(site)),
+      () => {
+        const changes = f.let("v128", v128.zero);
+        Chunk.all(f, LANES, (chunk) => {
+          const [offsets] = chunk.load(worker, Worker.offsets.offset, "b32");
+          const relative = f.let("v128", v128.and(i32x4.sub(offsets, i32x4.splat(first)), chunk.expand(mask)));
+          f.set(
+            changes,
+            v128.or(changes, v128.xor(relative, chunk.load(site, SiteCosts.lastOffsets.offset, "b32")[0])),
+          );
+          chunk.store(site, SiteCosts.lastOffsets.offset, "b32", [relative]);
+        });
+        known(i32.and(i32.eqz(v128.any_true(changes)), i64.eq(SiteCosts.lastKey.load(site), key)));
+      },
+      () => f.set(key, 0),
+    );
+    f.set(cost, measure(module, plan)(site, mask, alignmentOf(plan, origin)));
     f.emit(
       SiteCosts.lastKey.store(site, key),
-      SiteCosts.lastCost.store(site, measure(module, plan)(site, mask, alignmentOf(plan, origin))),
-    ),
-  );
-  return SiteCosts.lastCost.load(site);
+      SiteCosts.lastCost.store(site, cost),
+      SiteCosts.lastReach.store(site, reach),
+    );
+  });
+  return cost;
 }
 
 /** All but the offsets that the cost of a request depends on. */

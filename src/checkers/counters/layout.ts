@@ -14,9 +14,10 @@ export const SiteCosts = Site.extend("counters", {
   worstCost: "i32",
   worstMask: "i32",
   worstOffsets: PLANE,
-  /** The scattered request that was measured last: its lanes and alignment, its cost, and offsets from its first. */
+  /** The scattered request that was measured last: its lanes and alignment, its cost, and its last lane's and all lanes' offsets from its first. */
   lastKey: "i64",
   lastCost: "i32",
+  lastReach: "i32",
   lastOffsets: PLANE,
 });
 

@@ -32,8 +32,8 @@ const { worker } = CURRENT;
 const KEEP_BITS: AccessHooks = {
   key: "init",
 
-  idle: ({ plan }, region) =>
-    i32.eqz(i32.or(mayBeUnset(region), plan.kind === "store" ? StoreTainted.load(worker) : 0)),
+  busy: ({ plan }, region) =>
+    plan.kind === "store" ? i32.or(mayBeUnset(region), StoreTainted.load(worker)) : mayBeUnset(region),
 
   uniform(code, group) {
     const { f, plan } = code;

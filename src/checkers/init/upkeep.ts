@@ -7,7 +7,7 @@ import { RegionBits } from "./layout.ts";
 const MARK_SET: AccessHooks = {
   key: "init.upkeep",
 
-  idle: (_, region) => i32.eqz(mayBeUnset(region)),
+  busy: (_, region) => mayBeUnset(region),
 
   tryRun({ module, f }, run, giveUp) {
     f.if(mayBeUnset(run.region), () => {

@@ -112,7 +112,7 @@ export class BirthTests implements FunctionHooks {
     if (results.length === 0) return;
     const passedOn = results.flatMap(({ operation, inputs }) => (PASSES_ON.has(operation.opcode) ? inputs.flat() : []));
     const tested = results.filter(({ output }) => !passedOn.includes(output[0]));
-    this.context.f.rarely(v128.any_true(this.notFinite(tested.length > 0 ? tested : results)), () => {
+    chunk.ifAny(this.notFinite(tested.length > 0 ? tested : results), () => {
       for (const { number, inputs, output } of results)
         this.note(number, chunk.firstLane, inputs.map(wordsOf), wordsOf(output));
     });

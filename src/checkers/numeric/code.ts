@@ -16,7 +16,7 @@ const hasNan = () => BlockHasNan.load(CURRENT.block);
 
 const LOOK_AT_STORE: AccessHooks = {
   key: "nan",
-  idle: () => i32.eqz(hasNan()),
+  busy: hasNan,
   tryRun: ({ f }, _, giveUp) => f.rarely(hasNan(), giveUp),
   lanes({ module, f, site }, { mask, region, origin }, planes) {
     const pointers = [region, origin, planes].map((each) => i64.toNumber(each));

@@ -84,7 +84,7 @@ function recordInTurn(code: AccessCode, group: Interleaving, keeping: Keeping): 
 const keepCells = (keeping: Keeping): AccessHooks => ({
   key: ["race", ...Object.entries(keeping).flatMap(([name, holds]) => (holds ? name : []))].join("."),
   recordsLoads: true,
-  idle: (code, region) => i32.eqz(needsRaceCheck(code, region)),
+  busy: needsRaceCheck,
 
   uniform: (code, group) => recordUniform(code, group, keeping),
 

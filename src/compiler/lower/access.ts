@@ -4,13 +4,13 @@ import { type I64, i32, i64, type Statement, typed, unlikely } from "../../wasm/
 import { extend, type Linear, long, longOf, promote, uniform, unknown, word, wordOf } from "../analysis/linear.ts";
 import { isUniformLoad } from "../analysis/shapes.ts";
 import { type NodeOf, registersOf } from "../ir.ts";
-import { type AccessPlan, isIdle, loadElement, planFor } from "../support/access-plan.ts";
+import { type AccessPlan, leaveIfBusy, loadElement, mayBeIdle, planFor } from "../support/access-plan.ts";
 import { affineAccess } from "../support/affine-access.ts";
 import { hasDenseRows, type KnownParts } from "../support/affine-pattern.ts";
 import { MASK } from "../support/current.ts";
 import { endLease, findUnderLease, tally } from "../support/lease.ts";
 import { fetchAhead } from "../support/move-run.ts";
-import { scatteredAccess } from "../support/scattered-access.ts";
+import { nearbyAccess } from "../support/nearby-access.ts";
 import { uniformLoad } from "../support/uniform-load.ts";
 import { nameHome } from "./addresses.ts";
 import { type FunctionContext, siteRecord } from "./context.ts";
@@ -25,7 +25,7 @@ export function lowerAccess(context: FunctionContext, values: Values, node: Node
   const plan = planFor(node, context);
   const site = siteRecord(node.site);
   const narrow = values.kindOf(address) === "b32";
-  const linear = values.linear(address);
+  const linear = values.indexed.has(node) ? undefined : values.linear(address);
   const naming = nameHome(node.facts.home, context.scope.shared);
 
   if (linear && isUniformLoad(node, linear)) {
@@ -41,20 +41,31 @@ export function lowerAccess(context: FunctionContext, values: Values, node: Node
   // An atomic that must try again reads its operands again, so its result may not take their place.
   const overwritten = registersOf(operands).some((register) => outputs.includes(register));
   const data = operands.length > 0 ? values.planes(operands, overwritten) : undefined;
-  const addresses = linear ? undefined : values.planes([address]);
+  const scattered = linear ? undefined : scatteredHelper(context, values, node, plan);
   const affine = linear && unsignedWide(linear, narrow, offset);
   if (plan.kind !== "load") values.finishReading();
   for (const each of context.functionHooks) each.operandsReady?.(node, values);
   const perform = (results: I64): void => {
     f.emit(...naming);
-    if (addresses)
-      f.emit(scatteredAccess(module, plan, narrow)(site, MASK, addresses, offset, data ?? results, results));
+    if (scattered) f.emit(scattered.helper(site, MASK, scattered.plane, scattered.origin, data ?? results, results));
     if (affine) f.emit(callAffine(context, plan, affine, [site, data ?? results, results]));
   };
   if (affine && plan.leases) context.leaseEnds.push(endLease(module, plan)(site));
   if (affine && mayLoadInPlace(context, node, plan, affine)) loadInPlace(context, values, node, plan, affine, perform);
   else if (outputs.length > 0) values.definePlanes(outputs, perform);
   else perform(i64.const(0));
+}
+
+function scatteredHelper({ module }: FunctionContext, values: Values, node: NodeOf<"access">, plan: AccessPlan) {
+  const [address] = node.inputs;
+  const offset = i64.const(node.offset);
+  const indexed = values.indexed.get(node);
+  if (indexed) {
+    const origin = i64.add(typed("i64", values.first(indexed.origin)), offset);
+    return { helper: nearbyAccess(module, plan, indexed), plane: values.planes([indexed.index]), origin };
+  }
+  const indexing = values.kindOf(address) === "b32" ? { scale: 1, signed: false } : "addresses";
+  return { helper: nearbyAccess(module, plan, indexing), plane: values.planes([address]), origin: offset };
 }
 
 /** An address as `origin + scale·index` with an unsigned index, so that one kind of helper serves all. */
@@ -85,7 +96,9 @@ function callAffine(
 function mayLoadInPlace(context: FunctionContext, node: NodeOf<"access">, plan: AccessPlan, address: Linear): boolean {
   const isPlain = plan.kind === "load" && plan.elements === 1 && plan.bytes >= 4 && !isStrong(node.facts);
   const isUnheard = plan.checks.every(({ lease, request, affine }) => lease || !(request || affine));
-  return isPlain && isUnheard && plan.leases && !context.isLarge && hasDenseRows(knownOf(address), plan);
+  return (
+    isPlain && isUnheard && mayBeIdle(plan) && plan.leases && !context.isLarge && hasDenseRows(knownOf(address), plan)
+  );
 }
 
 /** Under a lease, and while the checkers are idle, the fused loop reads such a load straight from memory. */
@@ -107,7 +120,7 @@ function loadInPlace(
       f.block((missed) => {
         const code = { module, f, plan, site: f.let("i64", siteRecord(site)) };
         const pattern = findUnderLease(code, MASK, parts, knownOf(address), missed);
-        missed(unlikely(i32.eqz(isIdle(code, pattern.region) || i32.const(0))));
+        leaveIfBusy(code, pattern.region, (busy) => missed(unlikely(busy)));
         tally(code, pattern);
         for (let row = 0; row < LANES / plan.rowLanes; row++)
           fetchAhead(module, f, plan, pattern.region, i64.add(pattern.origin, i64.mul(pattern.stepY, row)));

@@ -11,7 +11,9 @@ import {
   i64,
   i64x2,
   lanesHolding,
+  type Statement,
   typed,
+  unlikely,
   type V128,
   type ValueType,
   v128,
@@ -23,6 +25,7 @@ import { lastLane } from "../support/current.ts";
 /** Four neighbouring lanes: one turn of a loop over a warp. */
 export class Chunk {
   private readonly known: { value: Expr; variable: Expr }[] = [];
+  private postponed: { stores: Statement[]; doubts: V128[] } | undefined;
 
   private constructor(
     private readonly f: FunctionBuilder,
@@ -41,10 +44,39 @@ export class Chunk {
     for (let lane = 0; lane < LANES; lane += 4) f.scope(() => body(Chunk.at(f, lane, rowLanes)));
   }
 
+  /** The same for a body that may have doubts. Its stores then wait, so that the work can be done again in a loop. */
+  static allUnlessDoubtful(
+    f: FunctionBuilder,
+    rowLanes: number,
+    body: (chunk: Chunk) => void,
+    leaveIf: (condition: I32) => void,
+  ): void {
+    const stores: Statement[] = [];
+    let doubts: V128 | undefined;
+    f.scope(() => {
+      for (let lane = 0; lane < LANES; lane += 4) {
+        const chunk = Chunk.at(f, lane, rowLanes);
+        chunk.postponed = { stores, doubts: [] };
+        body(chunk);
+        const found = [...(doubts ? [doubts] : []), ...chunk.postponed.doubts];
+        if (found.length > 0) doubts = f.let("v128", v128.or(...found));
+        else f.emit(...stores.splice(0));
+      }
+      if (doubts) leaveIf(unlikely(v128.any_true(doubts)));
+      f.emit(...stores);
+    });
+  }
+
   /** Loops from the first to the last chunk in which the mask has lanes. */
   static each(f: FunctionBuilder, mask: I32, rowLanes: number, body: (chunk: Chunk) => void): void {
     const end = f.let("i32", i32.add(lastLane(mask), 1));
     f.count(i32.and(i32.ctz(mask), 28), end, 4, (lane) => body(new Chunk(f, lane, rowLanes)));
+  }
+
+  /** For what seldom needs a closer look: runs `look` if any bit of the vector is set. */
+  ifAny(doubts: V128, look: () => void): void {
+    if (this.postponed) this.postponed.doubts.push(doubts);
+    else this.f.rarely(v128.any_true(doubts), look);
   }
 
   load(base: I64, offset: number, kind: Kind): Quad {
@@ -67,9 +99,10 @@ export class Chunk {
     const chosen = only && (kind === "b64" ? i64x2.widen(this.expand(only), "s") : [this.expand(only)]);
     for (const [index, half] of halvesOf(kind).entries()) {
       const merged = chosen
-        ? v128.bitselect(value[index], v128.load(pointer, start + half), chosen[index])
+        ? i32x4.laneselect(value[index], v128.load(pointer, start + half), chosen[index])
         : value[index];
-      this.f.emit(v128.store(pointer, merged, start + half));
+      if (this.postponed) this.postponed.stores.push(v128.store(pointer, this.f.bind("v128", merged), start + half));
+      else this.f.emit(v128.store(pointer, merged, start + half));
     }
   }
 

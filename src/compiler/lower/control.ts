@@ -1,6 +1,6 @@
 import { Frame, Status, Strand, Warp, Worker } from "../../machine/abi.ts";
 import { local } from "../../wasm/expression.ts";
-import { type I32, i32, typed } from "../../wasm/wat.ts";
+import { type I32, i32, typed, unlikely } from "../../wasm/wat.ts";
 import { onlyWaits } from "../analysis/idle-waits.ts";
 import { wordOf } from "../analysis/linear.ts";
 import { type BasicBlock, onlyExits, type Terminator } from "../ir.ts";
@@ -147,7 +147,14 @@ export class Control {
       uniform?.form === "uniform"
         ? meetUniformly(module, hooks, orders)(site, MASK, votes, uniform.base.wat)
         : meetVarying(module, hooks, orders)(site, MASK, votes, this.values.planes([members]));
-    f.rarely(mustWait, () => this.suspend(next, Status.meeting, site));
+    const meet = (): void => f.rarely(mustWait, () => this.suspend(next, Status.meeting, site));
+    if (orders || uniform?.form !== "uniform") meet();
+    else {
+      const { strand } = CURRENT;
+      f.if(unlikely(i32.ne(i32.and(MASK, wordOf(uniform.base)), -1)), meet, () =>
+        f.emit(Strand.arrived.store(strand, -1), Strand.ballot.store(strand, votes)),
+      );
+    }
     this.jump(next);
   }
 
@@ -177,10 +184,11 @@ export class Control {
 
   private retire(lanes: I32): void {
     for (const each of this.context.functionHooks) each.exit?.(this.block);
+    const [warp, strand] = [CURRENT.warp, CURRENT.strand].map((record) => this.context.f.let("i64", record));
     const without = (mask: I32): I32 => i32.and(mask, i32.not(lanes));
     this.context.f.emit(
-      Warp.alive.store(CURRENT.warp, without(Warp.alive.load(CURRENT.warp))),
-      Strand.lanes.store(CURRENT.strand, without(Strand.lanes.load(CURRENT.strand))),
+      Warp.alive.store(warp, without(Warp.alive.load(warp))),
+      Strand.lanes.store(strand, without(Strand.lanes.load(strand))),
     );
   }
 

@@ -1,7 +1,8 @@
 import { PLANE } from "../../machine/abi.ts";
 import { type Expr, element, type I32, type I64, type IntegerType, i32, i64, integers } from "../../wasm/wat.ts";
+import { findIndexed, type Indexed } from "../analysis/indexed.ts";
 import { constant, type Linear, PARTS, partType, promote, wordOf } from "../analysis/linear.ts";
-import { type BasicBlock, type Register, registersOf, type Source } from "../ir.ts";
+import { type BasicBlock, type Node, type Register, registersOf, type Source } from "../ir.ts";
 import type { Kind, Quad } from "../operations/operation.ts";
 import { FRAME, MASK } from "../support/current.ts";
 import { Chunk } from "./chunk.ts";
@@ -27,8 +28,11 @@ const isLinear = (binding: Binding): binding is Linear => "base" in binding;
 export class Values {
   /** The index of the node being lowered. */
   position = 0;
+  readonly indexed: Map<Node, Indexed>;
   private readonly bindings = new Map<Register, Binding>();
   private readonly lastUse = new Map<Register, number>();
+  /** The same, except that an indexed access reads its origin and index, and not its address. */
+  private readonly lastRead: Map<Register, number>;
   private deferred: ((chunk: Chunk) => void)[] = [];
   private readsMemory = false;
   private readonly planesAwaited = new Set<number>();
@@ -41,6 +45,8 @@ export class Values {
     for (const [index, { inputs }] of [...block.nodes, block.terminator].entries()) {
       for (const register of registersOf(inputs)) this.lastUse.set(register, index);
     }
+    this.indexed = findIndexed(block, context.shapes);
+    this.lastRead = this.indexed.size > 0 ? this.findLastReads() : this.lastUse;
   }
 
   kindOf(source: Source): Kind {
@@ -192,7 +198,16 @@ export class Values {
     };
     const loop = (): void => f.scope(() => Chunk.each(f, MASK, variant.rowLanes, turn(false)));
     if (this.context.isLarge || this.deferred.length > SHORT_LOOP) loop();
-    else f.if(i32.eq(MASK, -1), () => Chunk.all(f, variant.rowLanes, turn(true)), loop);
+    else {
+      f.block((done) => {
+        f.block((partial) => {
+          partial(i32.ne(MASK, -1));
+          Chunk.allUnlessDoubtful(f, variant.rowLanes, turn(true), partial);
+          done(1);
+        });
+        loop();
+      });
+    }
     this.deferred = [];
     this.readsMemory = false;
     this.planesAwaited.clear();
@@ -217,11 +232,22 @@ export class Values {
   }
 
   isNeeded(register: Register): boolean {
-    return (this.lastUse.get(register) ?? -1) >= this.position || this.isLiveOut(register);
+    return (this.lastRead.get(register) ?? -1) >= this.position || this.isLiveOut(register);
   }
 
   isNeededLater(register: Register): boolean {
     return (this.lastUse.get(register) ?? -1) > this.position || this.isLiveOut(register);
+  }
+
+  private findLastReads(): Map<Register, number> {
+    const { nodes, terminator } = this.block;
+    const reads = nodes.map((node) => {
+      const indexed = this.indexed.get(node);
+      return indexed ? [indexed.origin, indexed.index, ...node.inputs.slice(1)] : node.inputs;
+    });
+    return new Map(
+      [...reads, terminator.inputs].flatMap((inputs, at) => registersOf(inputs).map((each) => [each, at])),
+    );
   }
 
   private temporary(planes: number): number {

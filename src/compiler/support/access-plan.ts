@@ -95,12 +95,15 @@ export const wants = ({ checks }: AccessPlan, hook: keyof AccessHooks): boolean 
 
 const PERFORMING_HOOKS = ["tryBroadcast", "tryCopy", "tryRun", "lanes", "interleave"] as const;
 
-/** Holds where lanes can be moved with no checker's part in it. False where that can never be. */
-export function isIdle(code: AccessCode, region: I64): I32 | false {
-  const { kind, countsChanges, checks } = code.plan;
-  const involved = checks.filter((each) => PERFORMING_HOOKS.some((hook) => each[hook]));
-  if (kind === "atomic" || countsChanges || involved.some(({ idle, laneByLane }) => laneByLane || !idle)) return false;
-  return i32.and(1, ...involved.flatMap(({ idle }) => idle?.(code, region) ?? []));
+/** Whether there can be times at which lanes are moved with no checker's part in it. */
+export const mayBeIdle = ({ kind, countsChanges, checks }: AccessPlan): boolean =>
+  kind !== "atomic" &&
+  !countsChanges &&
+  checks.every((each) => !each.laneByLane && (each.busy || !PERFORMING_HOOKS.some((hook) => each[hook])));
+
+export function leaveIfBusy(code: AccessCode, region: I64, leaveIf: (condition: I32) => void): void {
+  if (!mayBeIdle(code.plan)) return leaveIf(i32.const(1));
+  for (const { busy } of code.plan.checks) if (busy) leaveIf(busy(code, region));
 }
 
 type Element = Pick<AccessPlan, "elementBytes" | "signed">;

@@ -115,7 +115,7 @@ class Affine {
     Chunk.each(f, mask, plan.rowLanes, (chunk) =>
       chunk.store(worker, Worker.addresses.offset, "b64", chunk.spread(this.address(), "b64")),
     );
-    f.emit(scatteredAccess(module, plan, false)(site, mask, Worker.addresses.address(worker), 0, planes, results));
+    f.emit(scatteredAccess(module, plan)(site, mask, Worker.addresses.address(worker), 0, planes, results));
   }
 
   private perform(pattern: Pattern, told: AccessHooks[]): void {

@@ -8,8 +8,9 @@ import { Chunk } from "../lower/chunk.ts";
 import {
   type AccessPlan,
   elementIndexes,
-  isIdle,
+  leaveIfBusy,
   loadElement,
+  mayBeIdle,
   moveLane,
   planeOffset,
   registerBytes,
@@ -88,8 +89,12 @@ export class Performance {
       if (plan.kind === "load" && mayStep(known, 0)) f.if(i64.eqz(pattern.stepX), () => this.tryBroadcast());
       if (mayStep(known, plan.bytes)) f.if(i64.eq(pattern.stepX, plan.bytes), () => this.tryRuns());
     }
-    const idle = isConstant(mask) && !hasDenseRows(known, plan) && isIdle(code, pattern.region);
-    if (idle) f.if(idle, () => this.moveStrided());
+    if (isConstant(mask) && !hasDenseRows(known, plan) && mayBeIdle(plan)) {
+      f.block((busy) => {
+        leaveIfBusy(code, pattern.region, busy);
+        this.moveStrided();
+      });
+    }
     spellOut(code, pattern);
     f.emit(laneAccess(module, plan)(site, mask, pattern.region, pattern.origin, planes, results));
     f.return();

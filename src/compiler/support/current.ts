@@ -6,9 +6,11 @@ import {
   type I32,
   type I64,
   i32,
+  i32x4,
   i64,
   type Operand,
   type Statement,
+  type V128,
   type ValueType,
   v128,
 } from "../../wasm/wat.ts";
@@ -53,6 +55,12 @@ export const lastLane = (mask: I32): I32 => i32.sub(31, i32.clz(mask));
 export function isOneRun(f: FunctionBuilder, mask: I32, first: I32): I32 {
   const lowered = f.let("i32", i32.shr_u(mask, first));
   return i32.eqz(i32.and(lowered, i32.add(lowered, 1)));
+}
+
+/** Folds the four lanes of a vector. */
+export function across(f: FunctionBuilder, vector: V128, pick: (a: V128, b: V128) => V128): I32 {
+  const pairs = f.let("v128", pick(vector, i32x4.shuffle(vector, vector, [2, 3, 0, 1])));
+  return i32x4.extract(pick(pairs, i32x4.shuffle(pairs, pairs, [1, 0, 3, 2])), 0);
 }
 
 const STRETCH = 8;

@@ -11,6 +11,7 @@ import {
   moveLane,
   nameOf,
   planeOffset,
+  registerBytes,
   registerType,
   storeElement,
 } from "./access-plan.ts";
@@ -25,7 +26,6 @@ export function performLanes(module: ModuleBuilder, plan: AccessPlan): Callable 
   return module.function(nameOf("perform", plan), PARAMETERS, undefined, (f, operands) => {
     const { mask, region, origin, planes } = operands;
     const start = f.let("i64", i64.add(Region.data.load(region), origin));
-    const pointerOf = (lane: I32): I64 => f.let("i64", placeOf(start, lane));
     if (plan.blind && plan.space === "global") {
       f.if(Region.defersAtomics.load(region), () => {
         if (plan.sums) addToSums(f, mask, start, planes);
@@ -33,7 +33,7 @@ export function performLanes(module: ModuleBuilder, plan: AccessPlan): Callable 
         f.return();
       });
     }
-    if (plan.kind === "atomic") return new AtomicLanes(module, f, plan, operands, pointerOf).emit();
+    if (plan.kind === "atomic") return new AtomicLanes(module, f, plan, operands, start).emit();
     eachStretch(f, mask, (lane, distances) => {
       const register = f.let("i64", laneOf(plan, planes, lane));
       for (const [after, distance] of distances.entries())
@@ -42,13 +42,16 @@ export function performLanes(module: ModuleBuilder, plan: AccessPlan): Callable 
   });
 }
 
+/** Where a lane has its operands and its result. */
+type Registers = Record<"own" | "result", I64>;
+
 class AtomicLanes {
   constructor(
     private readonly module: ModuleBuilder,
     private readonly f: FunctionBuilder,
     private readonly plan: AccessPlan,
     private readonly operands: Arguments<typeof PARAMETERS>,
-    private readonly pointerOf: (lane: I32) => I64,
+    private readonly start: I64,
   ) {}
 
   emit(): void {
@@ -63,11 +66,14 @@ class AtomicLanes {
 
   private alone(): void {
     const { f, plan } = this;
-    f.eachBit(this.operands.mask, (lane) => {
-      const pointer = this.pointerOf(lane);
-      const value = f.let(registerType(plan), loadElement(plan, pointer, 0));
-      this.apply(lane, value);
-      f.emit(storeElement(plan, pointer, 0, value));
+    eachStretch(f, this.operands.mask, (first, distances) => {
+      const registers = this.registersOf(first);
+      for (const [after, distance] of distances.entries()) {
+        const pointer = f.let("i64", i64.add(this.start, i64.signed(distance)));
+        const value = f.let(registerType(plan), loadElement(plan, pointer, 0));
+        this.apply(registers, value, after);
+        f.emit(storeElement(plan, pointer, 0, value));
+      }
     });
   }
 
@@ -79,12 +85,12 @@ class AtomicLanes {
     const { ne } = integersOf(plan);
     f.loop((repeatIf) => {
       const first = f.let("i32", i32.ctz(mask));
-      const pointer = this.pointerOf(first);
+      const pointer = f.let("i64", placeOf(this.start, first));
       const old = f.let(type, loadElement(plan, pointer, 0));
       const [value, rest] = [f.let(type, old), f.let("i32", mask)];
       f.block((ended) =>
         f.loop((continueIf) => {
-          this.apply(f.let("i32", i32.ctz(rest)), value);
+          this.apply(this.registersOf(f.let("i32", i32.ctz(rest))), value, 0);
           f.set(rest, i32.and(rest, i32.sub(rest, 1)));
           ended(i32.eqz(rest));
           continueIf(i32.eq(distanceOf(i32.ctz(rest)), distanceOf(first)));
@@ -96,22 +102,24 @@ class AtomicLanes {
     });
   }
 
-  /** Gives the lane the variable's value as its result, and updates the variable. */
-  private apply(lane: I32, value: Expr<IntegerType>): void {
-    const { module, f, plan } = this;
-    const { store, ne } = integersOf(plan);
-    const result = updatedValue(module, f, plan, value, this.operandsOf(lane));
-    const updated = f.let(registerType(plan), plan.elementBytes === 2 ? i32.and(typed("i32", result), 0xffff) : result);
-    if (plan.returnsOld) f.emit(store(laneOf(plan, this.operands.results, lane), value));
-    if (plan.countsChanges) f.emit(Worker.changes.increase(worker, ne(value, updated)));
-    f.set(value, updated);
+  private registersOf(lane: I32): Registers {
+    const { f, plan, operands } = this;
+    const [own, result] = [operands.planes, operands.results].map((planes) => f.let("i64", laneOf(plan, planes, lane)));
+    return { own, result };
   }
 
-  private operandsOf(lane: I32): Expr<IntegerType>[] {
-    const { f, plan } = this;
-    const own = f.let("i64", laneOf(plan, this.operands.planes, lane));
-    return (plan.operation?.[0] === "cas" ? [0, 1] : [0]).map((index) =>
-      f.let(registerType(plan), integersOf(plan).load(own, planeOffset(plan, index))),
+  /** Gives the lane that comes `after` theirs the variable's value as its result, and updates the variable. */
+  private apply({ own, result }: Registers, value: Expr<IntegerType>, after: number): void {
+    const { module, f, plan } = this;
+    const { load, store, ne } = integersOf(plan);
+    const [type, at] = [registerType(plan), after * registerBytes(plan)];
+    const operands = (plan.operation?.[0] === "cas" ? [0, 1] : [0]).map((index) =>
+      f.let(type, load(own, planeOffset(plan, index) + at)),
     );
+    const made = updatedValue(module, f, plan, value, operands);
+    const updated = f.let(type, plan.elementBytes === 2 ? i32.and(typed("i32", made), 0xffff) : made);
+    if (plan.returnsOld) f.emit(store(result, value, at));
+    if (plan.countsChanges) f.emit(Worker.changes.increase(worker, ne(value, updated)));
+    f.set(value, updated);
   }
 }

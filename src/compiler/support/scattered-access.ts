@@ -16,7 +16,7 @@ import {
   wants,
 } from "./access-plan.ts";
 import { fits, isAligned, isIn, type Located, locateAnywhere } from "./bounds.ts";
-import { CURRENT, callOut, distanceOf, isOneRun, laneBit } from "./current.ts";
+import { across, CURRENT, callOut, distanceOf, isOneRun, laneBit } from "./current.ts";
 import { laneAccess, mayRun, runAccess } from "./lane-access.ts";
 
 const { worker } = CURRENT;
@@ -35,11 +35,11 @@ const PARAMETERS = {
 } as const;
 type Operands = Arguments<typeof PARAMETERS>;
 
-/** `addresses` is a plane of 64-bit addresses, or with `narrow` of 32-bit ones. */
-export function scatteredAccess(module: ModuleBuilder, plan: AccessPlan, narrow: boolean): Callable {
-  return module.function(nameOf(narrow ? "scatter32" : "scatter", plan), PARAMETERS, undefined, (f, operands) => {
+/** `addresses` is a plane of 64-bit addresses. */
+export function scatteredAccess(module: ModuleBuilder, plan: AccessPlan): Callable {
+  return module.function(nameOf("scatter", plan), PARAMETERS, undefined, (f, operands) => {
     if (plan.space === "generic") splitBySpace(module, f, plan, operands);
-    else new Scatter(module, f, plan, narrow, operands).emit();
+    else new Scatter(module, f, plan, operands).emit();
   });
 }
 
@@ -58,9 +58,7 @@ function splitBySpace(module: ModuleBuilder, f: FunctionBuilder, plan: AccessPla
     ["local", lanes.local] as const,
   ]) {
     f.if(part, () =>
-      f.emit(
-        scatteredAccess(module, inSpace(plan, space), false)(site, part, addresses, displacement, planes, results),
-      ),
+      f.emit(scatteredAccess(module, inSpace(plan, space))(site, part, addresses, displacement, planes, results)),
     );
   }
 }
@@ -83,7 +81,6 @@ class Scatter {
     private readonly module: ModuleBuilder,
     private readonly f: FunctionBuilder,
     private readonly plan: AccessPlan,
-    private readonly narrow: boolean,
     private readonly operands: Operands,
   ) {
     this.code = { module, f, plan, site: operands.site };
@@ -95,10 +92,7 @@ class Scatter {
     for (const each of plan.checks) each.request?.(this.code);
     f.loop((repeatIf) => {
       const lane = f.let("i32", i32.ctz(mask));
-      const given = this.narrow
-        ? i64.unsigned(i32.load(element(addresses, lane, 4)))
-        : i64.load(element(addresses, lane, 8));
-      const address = f.let("i64", i64.add(given, displacement));
+      const address = f.let("i64", i64.add(i64.load(element(addresses, lane, 8)), displacement));
       const located = locateAnywhere(module, f, plan, address);
       const { offset, size } = located;
       const finished = f.let("i32", 0);
@@ -176,12 +170,6 @@ class Scatter {
   private distances(chunk: Chunk, start: I64): { low: V128; high: V128 } {
     const { f } = this;
     const { addresses } = this.operands;
-    if (this.narrow) {
-      return {
-        low: f.let("v128", i32x4.sub(chunk.load(addresses, 0, "b32")[0], i32x4.splat(i32.wrap(start)))),
-        high: v128.zero,
-      };
-    }
     const [a, b] = chunk.load(addresses, 0, "b64").map((half) => f.let("v128", i64x2.sub(half, i64x2.splat(start))));
     return { low: f.let("v128", i32x4.shuffle(a, b, [0, 2, 4, 6])), high: i32x4.shuffle(a, b, [1, 3, 5, 7]) };
   }
@@ -192,8 +180,8 @@ class Scatter {
     const count = f.let("i32", i32.popcnt(lanes));
     const firstOffset = f.let("i64", element(origin, distanceOf(first), 1));
     if (wants(plan, "span")) {
-      const low = f.let("i64", element(origin, this.across(lowest, i32x4.min_u), 1));
-      const end = f.let("i64", i64.add(element(origin, this.across(highest, i32x4.max_u), 1), plan.bytes));
+      const low = f.let("i64", element(origin, across(f, lowest, i32x4.min_u), 1));
+      const end = f.let("i64", i64.add(element(origin, across(f, highest, i32x4.max_u), 1), plan.bytes));
       const bytes = i64.unsigned(i32.mul(count, plan.bytes));
       for (const each of plan.checks) each.span?.(this.code, { region, low, end, bytes });
     }
@@ -208,10 +196,5 @@ class Scatter {
       }
       f.emit(laneAccess(module, plan)(site, lanes, region, origin, planes, results));
     });
-  }
-
-  private across(vector: V128, pick: (a: V128, b: V128) => V128): I32 {
-    const pairs = this.f.let("v128", pick(vector, i32x4.shuffle(vector, vector, [2, 3, 0, 1])));
-    return i32x4.extract(pick(pairs, i32x4.shuffle(pairs, pairs, [1, 0, 3, 2])), 0);
   }
 }

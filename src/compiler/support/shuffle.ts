@@ -1,5 +1,5 @@
-import { PLANE, Strand } from "../../machine/abi.ts";
-import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
+import { LANES, PLANE, Strand } from "../../machine/abi.ts";
+import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import {
   apply,
   element,
@@ -27,6 +27,31 @@ const SOURCES: Record<ShuffleMode, (lane: V128, b: V128, segment: V128) => V128>
 
 const BYTES_IN_ORDER = i32x4.const(0x0302_0100, 0x0706_0504, 0x0b0a_0908, 0x0f0e_0d0c);
 
+/** For a warp that is one segment. Gives the lanes whose source is in range. */
+function acrossWholeWarp(f: FunctionBuilder, mode: ShuffleMode, strand: I64, b: I32, results: I64): I32 {
+  const by = f.let("i32", i32.and(b, 31));
+  const [offset, last] = [by, i32.const(31)].map((word) => f.let("v128", i32x4.splat(word)));
+  const moved = f.let("i64", (mode === "up" ? i64.sub : i64.add)(strand, i64.unsigned(i32.shl(by, 2))));
+  Chunk.all(f, LANES, (chunk) => {
+    const wanted = f.let("v128", SOURCES[mode](chunk.laneIds(), offset, v128.zero));
+    if (mode === "bfly") {
+      chunk.store(strand, Strand.sourceLanes.offset, "b32", [wanted]);
+      return chunk.store(results, 0, "b32", [fromPartners(chunk, strand, by)]);
+    }
+    const outside = f.let("v128", mode === "up" ? i32x4.shr_s(wanted, 31) : i32x4.gt_s(wanted, last));
+    const [own, other] = [strand, moved].map((base) => chunk.load(base, Strand.staging.offset, "b32")[0]);
+    chunk.store(strand, Strand.sourceLanes.offset, "b32", [i32x4.laneselect(chunk.laneIds(), wanted, outside)]);
+    chunk.store(results, 0, "b32", [i32x4.laneselect(own, other, outside)]);
+  });
+  return mode === "bfly" ? i32.const(-1) : i32[mode === "up" ? "shl" : "shr_u"](-1, by);
+}
+
+function fromPartners(chunk: Chunk, strand: I64, b: I32): V128 {
+  const partners = element(strand, i32.xor(chunk.firstLane, i32.and(b, 28)), 4);
+  const order = v128.xor(BYTES_IN_ORDER, i32x4.splat(i32.mul(i32.and(b, 3), 0x0404_0404)));
+  return typed("v128", apply("i8x16.swizzle", v128.load(partners, Strand.staging.offset), order));
+}
+
 /** Fills `results` from the staged values, and returns the lanes whose source was in range. */
 export function shuffle(
   module: ModuleBuilder,
@@ -44,6 +69,10 @@ export function shuffle(
     const inRange = f.let("i32", 0);
     const fiveBits = (vector: V128): V128 => f.let("v128", v128.and(vector, i32x4.splat(31)));
     const staged = (lane: I32): I32 => i32.load(element(strand, lane, 4), Strand.staging.offset);
+    if (uniformSelectors && mode !== "idx") {
+      const isPlain = i32.eq(i32.and(c, 0x1f1f), mode === "up" ? 0 : 31);
+      f.if(i32.and(isPlain, i32.eq(mask, -1)), () => f.return(acrossWholeWarp(f, mode, strand, b, results)));
+    }
     Chunk.each(f, mask, 32, (chunk) => {
       const [offset, packed] = [b, c].map((scalar, index) =>
         scalar ? i32x4.splat(scalar) : chunk.load(planes, index * PLANE, "b32")[0],
@@ -64,9 +93,7 @@ export function shuffle(
         return chunk.store(results, 0, "b32", [v128.bitselect(moved, own, valid)]);
       }
       if (uniformSelectors && mode === "bfly") {
-        const partners = element(strand, i32.xor(chunk.firstLane, i32.and(b, 28)), 4);
-        const order = v128.xor(BYTES_IN_ORDER, i32x4.splat(i32.mul(i32.and(b, 3), 0x0404_0404)));
-        const moved = typed("v128", apply("i8x16.swizzle", v128.load(partners, Strand.staging.offset), order));
+        const moved = fromPartners(chunk, strand, b);
         const [own] = chunk.load(strand, Strand.staging.offset, "b32");
         return chunk.store(results, 0, "b32", [v128.bitselect(moved, own, valid)]);
       }

@@ -52,7 +52,7 @@ function uniformElsewhere(module: ModuleBuilder, plan: AccessPlan): Callable<"i6
       Chunk.each(f, mask, LANES, (chunk) =>
         chunk.store(worker, Worker.addresses.offset, "b64", [i64x2.splat(address), i64x2.splat(address)]),
       );
-      f.emit(scatteredAccess(module, plan, false)(site, mask, Worker.addresses.address(worker), 0, planes, planes));
+      f.emit(scatteredAccess(module, plan)(site, mask, Worker.addresses.address(worker), 0, planes, planes));
       f.emit(
         ...moveLane({ ...plan, kind: "store" }, Worker.value.address(worker), laneOf(plan, planes, i32.ctz(mask))),
       );

@@ -42,7 +42,7 @@ const isBallot = (node: Node): boolean => node.op === "special" && node.name ===
 
 const TAINTED_STORE: AccessHooks = {
   key: "traced",
-  idle: () => i32.eqz(StoreTainted.load(CURRENT.worker)),
+  busy: () => StoreTainted.load(CURRENT.worker),
   tryRun: ({ f }, _, giveUp) => f.rarely(StoreTainted.load(CURRENT.worker), giveUp),
   lanes: (code, group) =>
     code.f.rarely(StoreTainted.load(CURRENT.worker), () =>

@@ -41,7 +41,7 @@ const select: Lowering = ({ width, args: [condition, whenTrue, whenFalse] }, con
   if (whenFalse.literal === 0n) return context.once(whenTrue).map((part, i) => apply("v128.and", part, masks[i]));
   const otherwise = context.once(whenFalse);
   if (whenTrue.literal === 0n) return otherwise.map((part, i) => apply("v128.andnot", part, masks[i]));
-  return context.once(whenTrue).map((part, i) => apply("v128.bitselect", part, otherwise[i], masks[i]));
+  return context.once(whenTrue).map((part, i) => apply("i32x4.relaxed_laneselect", part, otherwise[i], masks[i]));
 };
 
 const compare: Lowering = ({ primitive, args }, context) => {
