@@ -43,6 +43,11 @@ const SHARING = {
   column: { slot: (t) => t % ROW, ptx: (slot) => `mov.u32 ${slot}, %tid.x;` },
   row: { slot: (t) => Math.floor(t / ROW), ptx: (slot) => `mov.u32 ${slot}, %tid.y;` },
   first: { slot: () => 0, ptx: (slot) => `mov.u32 ${slot}, 0;` },
+  ninth: {
+    slot: (t) => Math.floor(t / 9) * 9,
+    ptx: (slot) => `div.u32 ${slot}, %t, 9; mul.lo.u32 ${slot}, ${slot}, 9;`,
+  },
+  octet: { slot: (t) => t & ~7, ptx: (slot) => `and.b32 ${slot}, %t, -8;` },
   quarter: { slot: (t) => t >> 2, ptx: (slot) => `shr.u32 ${slot}, %t, 2;` },
 };
 
@@ -54,16 +59,15 @@ const sharedAccess = (kinds, sharings) =>
     takers: fc.constantFrom([0, 0], [0, 0], [0, 0], [32, 0], [32, 32], [63, 0], [63, 1], [63, 3], [1, 1]),
   });
 
-/** A cell names only one of its readers, which is not enough to judge a partial warp sync, so these have none. */
 const sharingPrograms = fc
   .constantFrom("load", "load", "atomic")
   .chain((kind) =>
     fc.tuple(
-      fc.array(fc.oneof(sharedAccess([kind], Object.keys(SHARING)), fc.constant(syncs[1])), {
+      fc.array(fc.oneof(sharedAccess([kind], Object.keys(SHARING)), fc.constantFrom(...syncs.slice(1))), {
         minLength: 1,
         maxLength: 4,
       }),
-      fc.subarray(syncs.slice(0, 2)),
+      fc.subarray(syncs, { maxLength: 1 }),
       sharedAccess(["store"], ["own"]),
       fc.boolean(),
     ),
@@ -96,12 +100,12 @@ function hasRace(steps) {
   const history = new Map();
   for (const [now, step] of steps.entries()) {
     if (step.kind === "sync") {
-      const together = (a, b) => Math.floor(a / GROUP[step.scope]) === Math.floor(b / GROUP[step.scope]);
-      known = all.map((t) =>
-        all.map((u) =>
-          together(t, u) ? now : Math.max(...all.filter((via) => together(t, via)).map((via) => known[via][u])),
-        ),
-      );
+      const groupOf = (thread) => Math.floor(thread / GROUP[step.scope]);
+      const shared = all.slice(0, all.length / GROUP[step.scope]).map((group) => {
+        const members = all.filter((thread) => groupOf(thread) === group);
+        return all.map((u) => (groupOf(u) === group ? now : Math.max(...members.map((via) => known[via][u]))));
+      });
+      known = all.map((thread) => shared[groupOf(thread)]);
       continue;
     }
     const [start, bytes] = partOf(step);

@@ -8,12 +8,17 @@ import { Anywhere, RegionCells, SiteTag } from "./layout.ts";
 
 const { worker } = CURRENT;
 
-/** `cached`: a load that may not follow any write of its launch, whatever lies between. `cluster`: shared
- * memory that other blocks can reach, whose cells are kept as global memory's are, and cleared when a block starts. */
-export type CellPlan = Pick<AccessPlan, "kind" | "bytes"> & { space: AccessPlan["space"] | "cluster"; cached: boolean };
+export interface CellPlan extends Pick<AccessPlan, "kind" | "bytes"> {
+  /** `cluster`: shared memory that other blocks can reach, whose cells are kept as global memory's are, and cleared when a block starts. */
+  space: AccessPlan["space"] | "cluster";
+  /** A load that may not follow any write of its launch, whatever lies between. */
+  cached: boolean;
+  /** Its kernel lists crowds. */
+  lists: boolean;
+}
 
-export const cellPlanName = ({ kind, space, bytes, cached }: CellPlan): string =>
-  `${cached ? "cached" : kind}.${space}.${bytes}`;
+export const cellPlanName = ({ kind, space, bytes, cached, lists }: CellPlan): string =>
+  `${cached ? "cached" : kind}.${space}.${bytes}${lists ? ".lists" : ""}`;
 
 export function granuleOf({ space }: CellPlan, region: I64): I32 {
   const own = RegionCells.granule.load(region);
@@ -70,12 +75,12 @@ export class CellView {
     return this.plan.kind === "load" ? this.reads : this.writes;
   }
 
-  protected cellOffset(offset: I64): I64 {
+  cellOffset(offset: I64): I64 {
     return i64.shl(i64.shr_u(offset, i64.unsigned(this.granule)), 3);
   }
 
   /** The same, where `isOneCell` holds. */
-  protected onlyCellOffset(offset: I64): I64 {
+  onlyCellOffset(offset: I64): I64 {
     return i64.shl(i64.shr_u(offset, Math.log2(this.plan.bytes)), 3);
   }
 }

@@ -3,7 +3,7 @@ import type { AccessPlan } from "../../compiler/support/access-plan.ts";
 import { clearOffsets, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
 import { LANES } from "../../machine/abi.ts";
 import { isStrong } from "../../machine/compiled.ts";
-import { announceFlags, followingFor, followOrder } from "../../services/order/following-code.ts";
+import { announceFlags, followingFor, followOrder, hasPartialSyncs } from "../../services/order/following-code.ts";
 import { type Synchroniser, synchroniserFor } from "../../services/order/strong-code.ts";
 import { traceFrom } from "../../services/tracing/code.ts";
 import type { FunctionBuilder } from "../../wasm/builder.ts";
@@ -11,8 +11,8 @@ import { element, type I32, type I64, i32, v128 } from "../../wasm/wat.ts";
 import type { CellPlan } from "./cell-view.ts";
 import { raceFactsOf } from "./kernel-facts.ts";
 import { needsRaceCheck, recordBroadcast, recordLanes, settleAccess } from "./lane-code.ts";
-import { BlockCells, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
-import { assignRoles, maySignalInShared, mayWinAddress } from "./roles.ts";
+import { BlockCells, HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
+import { assignRoles, maySignalInShared, mayWinAddress, mixesReads } from "./roles.ts";
 import { recordRun } from "./run-code.ts";
 import { claimLanes, claimRow, isContended } from "./stripe-code.ts";
 
@@ -24,11 +24,13 @@ interface Keeping {
   ordered: boolean;
   cached: boolean;
   inCluster: boolean;
+  lists: boolean;
 }
 
-const cellPlanOf = (plan: AccessPlan, { cached, inCluster }: Keeping): CellPlan => ({
+const cellPlanOf = (plan: AccessPlan, { cached, inCluster, lists }: Keeping): CellPlan => ({
   ...plan,
   cached,
+  lists,
   space: inCluster ? "cluster" : plan.space,
 });
 
@@ -38,6 +40,12 @@ function clearSharedCells(f: FunctionBuilder, block: I64): void {
   f.count(0, BlockCells.bytes.load(block), 16, (at) => f.emit(v128.store(element(cells, at, 1), v128.zero)));
 }
 
+function forgetPrecedents(f: FunctionBuilder, warp: I64): void {
+  const table = f.let("i64", WarpPrecedents.address(warp));
+  f.count(0, PRECEDENTS.count, 1, (index) => f.emit(Precedent.mine.store(element(table, index, PRECEDENTS.bytes), 0)));
+  f.emit(HasPrecedents.store(warp, 0));
+}
+
 function recordUniform(code: AccessCode, { mask, region, origin }: LaneGroup, keeping: Keeping): void {
   const { module, f, plan, site } = code;
   const settle = (lane: I32): void =>
@@ -45,6 +53,7 @@ function recordUniform(code: AccessCode, { mask, region, origin }: LaneGroup, ke
   f.block((done) => {
     done(i32.eqz(needsRaceCheck(code, region)));
     done(recordBroadcast(module, cellPlanOf(plan, keeping))(site, mask, region, origin));
+    if (keeping.lists) return f.eachBit(mask, settle);
     settle(i32.ctz(mask));
     f.if(i32.and(mask, i32.sub(mask, 1)), () => settle(lastLane(mask)));
   });
@@ -142,6 +151,8 @@ export const instrument: Instrumenter = (kernel) => {
   const winsAddress = kernel.functions.some(mayWinAddress);
   if (winsAddress || (hasVolatiles && kernel.polling.loops.size > 0)) followOrder(kernel);
   const followsShared = winsAddress || kernel.reachesPeers || maySignalInShared(kernel, roles);
+  const needsLists = hasPartialSyncs(kernel) || mixesReads(kernel, roles);
+  const listsCrowds = (): boolean => needsLists || followingFor(kernel) !== undefined;
   traceFrom(kernel, (node) => node.op === "access" && roles[node.site].droppable !== undefined);
   return {
     facts: () => raceFactsOf(kernel, roles),
@@ -149,11 +160,7 @@ export const instrument: Instrumenter = (kernel) => {
       if (kernel.reachesPeers) clearSharedCells(f, block);
     },
     warpStart(f, warp) {
-      if (!followingFor(kernel)) return;
-      const table = f.let("i64", WarpPrecedents.address(warp));
-      f.count(0, PRECEDENTS.count, 1, (index) =>
-        f.emit(Precedent.mine.store(element(table, index, PRECEDENTS.bytes), 0)),
-      );
+      if (listsCrowds()) f.rarely(HasPrecedents.load(warp), () => forgetPrecedents(f, warp));
     },
     access(site, facts, space) {
       const { checked, strength, updates = false } = roles[site];
@@ -166,6 +173,7 @@ export const instrument: Instrumenter = (kernel) => {
         ordered: following !== undefined,
         cached: facts.cached === true && space === "global",
         inCluster: kernel.reachesPeers && isShared,
+        lists: listsCrowds(),
       };
       const checks = checked ? keepCells(keeping) : undefined;
       return following ? inOrder(synchroniserFor(following, facts, isShared), checks) : checks;

@@ -6,6 +6,7 @@ import { lineOf } from "../../findings/line-key.ts";
 import type { Unchecked } from "../../findings/report.ts";
 import type { Text } from "../../findings/text.ts";
 import { tookLastEpoch } from "../../services/order/clock.ts";
+import { Crowds } from "./crowd.ts";
 import { raceFacts } from "./facts.ts";
 
 const EXCUSES = {
@@ -26,6 +27,10 @@ const EXCUSES = {
     en: "library access that only the library's own relaxed flags put in order",
     zh: "仅靠库自身的宽松标志排序的库内访问",
   },
+  crowd: {
+    en: "access after more unordered reads or atomics than can be compared with it one by one",
+    zh: "之前互不排序的读取或原子操作过多、无法逐一比对的访问",
+  },
   tooManyReleases: { en: "launch with too many releases to follow to its end", zh: "释放操作过多、无法跟踪到底的启动" },
   tooManyBarriers: {
     en: "launch with a block that passes too many barriers to follow its own races to the end",
@@ -41,10 +46,18 @@ type Counts = [site: number, excuse: Excuse, count: number][];
 export class Excused {
   private readonly counts = new Map<string, Counts[number]>();
 
-  add(site: number, excuse: Excuse): void {
+  add(site: number, excuse: Excuse, count = 1): void {
     const entry = this.counts.get(`${site} ${excuse}`) ?? [site, excuse, 0];
-    entry[2]++;
+    entry[2] += count;
     this.counts.set(`${site} ${excuse}`, entry);
+  }
+
+  /** Generated code counts the crowds that it has cut short. */
+  takeCuts({ arena, worker }: Execution): void {
+    const cut = arena.get(worker, Crowds.cut) >>> 0;
+    if (cut === 0) return;
+    this.add(-1, "crowd", cut);
+    arena.set(worker, Crowds.cut, 0);
   }
 
   /** A seed is excused in generated code, so it counts once for a launch. */

@@ -9,6 +9,7 @@ import { phases } from "../../services/phases/index.ts";
 import { tracing } from "../../services/tracing/index.ts";
 import { alignUp } from "../../wasm/struct.ts";
 import { CELL_BYTES, LINE_SHIFT, STRENGTHS } from "./cell.ts";
+import { CREDIT, Crowds, RING_BYTES } from "./crowd.ts";
 import { RACE_INCIDENT } from "./describe.ts";
 import { Excused, ExcuseLog } from "./excuses.ts";
 import { COARSEST_GRANULE, raceFacts, type Use } from "./facts.ts";
@@ -17,11 +18,13 @@ import { Anywhere, BlockCells, OldestInFlight, PrivateGroups, RegionCells, SiteG
 import { LaunchReach } from "./reach.ts";
 import { claimStrideFor, Overlap, STRIPE } from "./stripe.ts";
 
-type Brief = Omit<Use, "onlyAtomics"> & { oldest: number; privateGroups: number };
+type Brief = Omit<Use, "onlyAtomics"> & { oldest: number; privateGroups: number; ring: number };
 
 const planeBytes = (cells: number): number => alignUp(cells * CELL_BYTES, 64);
 const claimBytes = (cells: number): number => alignUp(STRIPE.claims * claimStrideFor(cells), 64);
-const shadowBytes = (cells: number): number => claimBytes(cells) + 2 * planeBytes(cells);
+/** Writes, reads, and a link of half a cell for each of those. */
+const cellBytes = (cells: number): number => 3 * planeBytes(cells);
+const shadowBytes = (cells: number): number => claimBytes(cells) + cellBytes(cells);
 
 function layOut(arena: Arena, region: number, claims: number, planes: number, cells: number): void {
   arena.set(region, RegionCells.claims, claims);
@@ -64,13 +67,16 @@ export const race: Checker = {
     },
 
     enter({ arena, worker, job }) {
-      const { writes, granule, oldest, privateGroups } = job.briefs.race as Brief;
+      const { writes, granule, oldest, privateGroups, ring } = job.briefs.race as Brief;
       arena.set(worker, PrivateGroups, privateGroups);
+      arena.set(worker, Crowds.ring, ring);
+      arena.set(worker, Crowds.credit, CREDIT.initial);
       arena.set(worker, OldestInFlight, oldest);
       arena.set(worker, Anywhere.written, Number(writes));
       arena.set(worker, Anywhere.granule, granule);
     },
 
+    leave: (run) => run.own(Excused).takeCuts(run),
     finish: (run) => run.own(Excused).list(run, hasLostTrack(run)),
   },
 
@@ -80,11 +86,12 @@ export const race: Checker = {
 function inspect({ arena, memory }: Premises): Inspector {
   const excuses = new ExcuseLog();
   const overlap = new Overlap();
+  const ring = memory.keep(RING_BYTES);
   return {
     shadow: {
       allocate({ region, size }, take) {
         arena.set(region, RegionCells.granule, COARSEST_GRANULE);
-        layOut(arena, region, take(claimBytes(size)), take(2 * planeBytes(size)), size);
+        layOut(arena, region, take(claimBytes(size)), take(cellBytes(size)), size);
       },
       hotRange: ({ region, size }) => [
         arena.get(region, RegionCells.claims),
@@ -105,6 +112,7 @@ function inspect({ arena, memory }: Premises): Inspector {
             writes: reach.anywhere.writes,
             granule: reach.anywhere.granule,
             oldest: overlap.oldest(job),
+            ring,
             privateGroups: reach.privateGroups,
           } satisfies Brief;
         },
@@ -120,7 +128,7 @@ function inspect({ arena, memory }: Premises): Inspector {
       overlap.forget();
       for (const { region, size } of memory.backed()) {
         arena.release(arena.get(region, RegionCells.claims), claimBytes(size));
-        arena.release(arena.get(region, RegionCells.writes), 2 * planeBytes(size));
+        arena.release(arena.get(region, RegionCells.writes), cellBytes(size));
       }
     },
 

@@ -10,9 +10,11 @@ import { companyOf } from "../../services/order/company.ts";
 import { followingOf } from "../../services/order/following.ts";
 import { Taints } from "../../services/tracing/taints.ts";
 import { Clash, LINE_SHIFT, MAX_LINES, SPREAD_MASK, STRENGTH_MASK, STRENGTHS, type Strength } from "./cell.ts";
+import { Outcome } from "./crowd.ts";
 import { type RaceFacts, raceFacts } from "./facts.ts";
+import { Gatherings } from "./gatherings.ts";
 import { divideAlike } from "./reach.ts";
-import { type Pair, type Side, type Verdict, Verdicts } from "./verdict.ts";
+import { type Pair, SEVERITIES, type Side, type Verdict, Verdicts } from "./verdict.ts";
 
 const APART = ["lanes", "lanes", "warps", "blocks"] as const;
 const STRENGTH_NAMES = new Map(Object.entries(STRENGTHS).map(([name, bits]) => [bits as number, name as Strength]));
@@ -20,8 +22,14 @@ const STRENGTH_NAMES = new Map(Object.entries(STRENGTHS).map(([name, bits]) => [
 export const CALLOUTS = defineCallouts("race", {
   conflict: {
     takes: ["i32", "i32", "f64", "f64", "i32", "i32", "i32"],
+    gives: "i32",
     handle: (run, site, number, region, offset, who, when, circumstances) =>
       run.own(Races).judge({ site, number, region, offset, who, when: when >>> 0, circumstances }),
+  },
+  followsCrowd: {
+    takes: ["i32", "i32"],
+    gives: "i32",
+    handle: (run, number, first) => Number(run.own(Gatherings).precede(first, (number - run.block.firstThread) | 0)),
   },
 });
 
@@ -43,9 +51,12 @@ const lineIn = (when: number): number => (when >>> LINE_SHIFT) % MAX_LINES;
 const causeOf = ({ when, circumstances }: Conflict): number =>
   lineIn(when) * 2 + Number((circumstances & Clash.sameValue) !== 0);
 
+const outcomeOf = ({ cause }: Verdict): number =>
+  Outcome.recorded | (SEVERITIES[cause] === "error" ? Outcome.final : 0);
+
 class Races {
   /** For each site, its last race with a read and with a write. One race may recur a billion times. */
-  private readonly last: ({ region: number; cause: number; incident: Incident } | undefined)[];
+  private readonly last: ({ region: number; cause: number; incident: Incident<"race"> } | undefined)[];
   private readonly verdicts: Verdicts;
   private readonly facts: RaceFacts;
   /** Loads whose racing value has been seen to be used. */
@@ -57,20 +68,26 @@ class Races {
     this.last = new Array(2 * run.kernel.facts.sites.length).fill(undefined);
   }
 
-  judge(conflict: Conflict): void {
+  /** Gives the bits of `Outcome`. */
+  judge(conflict: Conflict): number {
     const { run, verdicts } = this;
     const { site, number, region, circumstances } = conflict;
-    if (run.block.doomed) return;
+    if (run.block.doomed) return Outcome.final;
     const me = { block: run.block.index, thread: (number - run.block.firstThread) | 0 };
     const slot = 2 * site + (circumstances & Clash.withWrite);
     const last = this.last[slot];
-    if (last?.region === region && last.cause === causeOf(conflict) && !precedes(me, last.incident.first))
-      return run.count(last.incident, me.thread >> 5, 1 << me.thread);
-    if ((conflict.who - run.job.firstThread) >>> 0 >= threadNumbersOf(run.job))
-      return this.noteIfUnordered(me, conflict);
+    if (last?.region === region && last.cause === causeOf(conflict) && !precedes(me, last.incident.first)) {
+      run.count(last.incident, me.thread >> 5, 1 << me.thread);
+      return outcomeOf(last.incident.detail);
+    }
+    if ((conflict.who - run.job.firstThread) >>> 0 >= threadNumbersOf(run.job)) {
+      this.noteIfUnordered(me, conflict);
+      return 0;
+    }
     const pair = this.pairOf(me, conflict);
+    if (verdicts.isAfterAllAtomics(pair)) return Outcome.final;
     const verdict = verdicts.judge(pair, (late) => this.record(me, conflict, pair, late));
-    if (!verdict) return;
+    if (!verdict) return 0;
     const isPending = verdict.cause === "unused" && pair.mine.kind === "load";
     if (isPending && !this.used.has(site)) this.followValue(me, conflict, pair, verdict);
     const final = isPending && this.used.has(site) ? { ...verdict, cause: "plain" as const } : verdict;
@@ -79,6 +96,7 @@ class Races {
     const recurs = !followingOf(run.kernel.facts) && final.cause !== "volatile" && (!isPending || final !== verdict);
     if (incident && recurs && run.kernel.facts.sites[site].location)
       this.last[slot] = { region, cause: causeOf(conflict), incident };
+    return outcomeOf(final);
   }
 
   private pairOf({ thread }: Thread, { site, region, offset, who, when, circumstances }: Conflict): Pair {
@@ -147,7 +165,7 @@ class Races {
     { site, region, offset, who, when }: Conflict,
     pair: Pair,
     verdict: Verdict,
-  ): Incident | undefined {
+  ): Incident<"race"> | undefined {
     const { run } = this;
     const otherSite = this.facts.lineSites[lineIn(when)];
     const place = run.placeOf(region, offset);

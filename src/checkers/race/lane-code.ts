@@ -2,24 +2,19 @@
 
 import type { AccessCode } from "../../compiler/hooks.ts";
 import { Chunk } from "../../compiler/lower/chunk.ts";
-import { CURRENT, callOut, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
-import { LANES, PLANE, Site, Worker } from "../../machine/abi.ts";
-import { WarpEpochs } from "../../services/order/layout.ts";
+import { CURRENT, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
+import { LANES, Worker } from "../../machine/abi.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
-import { element, type I32, type I64, i32, i32x4, i64, type Statement } from "../../wasm/wat.ts";
-import { Clash, SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS, STRONG } from "./cell.ts";
+import { element, type I32, type I64, i32, i32x4, i64 } from "../../wasm/wat.ts";
+import { CELL_BYTES, Clash, SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS } from "./cell.ts";
 import { type CellPlan, cellPlanName } from "./cell-view.ts";
-import { CALLOUTS } from "./judge.ts";
-import { Anywhere, PRECEDENTS, Precedent, PrivateGroups, RegionCells, SiteGroup, WarpPrecedents } from "./layout.ts";
-import { StripeView } from "./stripe-code.ts";
+import { Outcome } from "./crowd.ts";
+import { conflictWith, enlist, judgeCrowd } from "./crowd-code.ts";
+import { Anywhere, PrivateGroups, RegionCells, SiteGroup } from "./layout.ts";
+import { cellOf, isStrong, OrderView, spreadOf, strengthOf, whenOf, whoOf, withoutSpread } from "./order-view.ts";
 
 const { worker } = CURRENT;
 const WHO_AND_HOW = (BigInt(STRENGTH_MASK | SPREAD_MASK) << 32n) | 0xffff_ffffn;
-const whoOf = (cell: I64): I32 => i32.wrap(cell);
-const whenOf = (cell: I64): I32 => i32.wrap(i64.shr_u(cell, 32));
-const spreadOf = (cell: I64): I32 => i32.and(whenOf(cell), SPREAD_MASK);
-const strengthOf = (when: I32): I32 => i32.and(when, STRENGTH_MASK);
-const isStrong = (when: I32): I32 => i32.ne(i32.and(when, STRONG), 0);
 
 /** No check is needed for a load that no other thread's write can meet, an atomic that meets only its like, or a thread's own bytes. */
 export function needsRaceCheck({ plan: { space, kind }, site }: AccessCode, region: I64): I32 {
@@ -29,36 +24,40 @@ export function needsRaceCheck({ plan: { space, kind }, site }: AccessCode, regi
   return i32.or(RegionCells.written.load(region), Anywhere.written.load(worker));
 }
 
+type Tell = (cell: I64, list: I32, circumstances: I32) => I32;
+
 /** Checks one lane's access at a time. */
-class Cells extends StripeView {
-  /** Records one lane's access to one cell, unless something stands against it that `settle` must judge. */
-  recordLane(lane: I32, offset: I64, stop: () => void): void {
+class Cells extends OrderView {
+  /** Records an access to one cell, by a lane that stands for `lanes`, unless something is against it that `settle` must judge. */
+  recordLane(lane: I32, lanes: I32, index: I64, stop: () => void): void {
     const { f, plan } = this;
     const giveUp = (): void => {
       this.leave();
       stop();
     };
-    const index = f.let("i64", this.onlyCellOffset(offset));
     const me = f.let("i32", this.threadNumber(lane));
     const cellIn = (cells: I64): I64 => f.let("i64", i64.load(i64.add(cells, index)));
+    const needPrecedent = (cell: I64): void => f.if(i32.eqz(this.hasPrecedent(cell, lanes)), giveUp);
+    const needOrder = (cell: I64): void => this.ifConcurrent(cell, me, () => needPrecedent(cell));
     // Once a thread has made a plain write, every other worker's access to the cell conflicts with that one.
     const hasWritten = (): I32 => i64.eq(i64.and(cellIn(this.writes), WHO_AND_HOW), i64.unsigned(me));
     if (plan.kind === "store" && plan.space === "global") f.if(i32.eqz(hasWritten()), () => this.enter(index));
     else this.enter(index);
     if (plan.cached) f.if(i32.eqz(this.isForgotten(cellIn(this.writes))), giveUp);
-    else if (plan.kind === "load") this.ifConflicting(cellIn(this.writes), me, giveUp);
-    else f.if(this.hasReads, () => this.ifConflicting(cellIn(this.reads), me, giveUp));
+    else if (plan.kind === "load") needOrder(cellIn(this.writes));
+    else f.if(this.hasReads, () => needOrder(cellIn(this.reads)));
     const pointer = f.let("i64", i64.add(this.ownCells(), index));
     const cell = f.let("i64", i64.load(pointer));
     f.block((done) => {
       this.ifConcurrent(cell, me, () => {
-        if (plan.kind === "store") return f.if(i32.eqz(this.hasPrecedent(cell, me)), giveUp);
+        if (plan.kind === "store") return needPrecedent(cell);
         f.if(i32.eqz(this.mayJoin(cell)), giveUp);
-        this.update(pointer, cell, this.widened(cell, me));
+        this.list(pointer, cell, this.warpFirst, this.when, lanes);
+        this.update(pointer, cell, this.widened(cell, cell, me));
         done(1);
       });
       if (plan.kind === "atomic") f.if(i32.eqz(i32.or(this.isForgotten(cell), isStrong(whenOf(cell)))), giveUp);
-      f.emit(i64.store(pointer, this.cellOf(me)));
+      f.emit(i64.store(pointer, cellOf(me, this.when)));
     });
   }
 
@@ -85,7 +84,7 @@ class Cells extends StripeView {
   }
 
   /** Judges one cell in full, and updates it. */
-  settle(lane: I32, offset: I64, silent: I32, conflict: (cell: I64, circumstances: I32) => Statement): void {
+  settle(lane: I32, offset: I64, silent: I32, tell: Tell): void {
     const { f, plan } = this;
     const index = f.let("i64", this.cellOffset(offset));
     const me = f.let("i32", this.threadNumber(lane));
@@ -94,41 +93,75 @@ class Cells extends StripeView {
     const written = f.let("i64", i64.load(writePointer));
     const read = f.let("i64", 0);
     f.if(this.hasReads, () => f.set(read, i64.load(readPointer)));
+    const [writers, readers] = [this.listOf(writePointer, written), this.listOf(readPointer, read)];
     const [afterWrite, afterRead] = [written, read].map((cell) => this.isOrdered(cell, me, lane));
     const writeAgrees = plan.cached ? this.isForgotten(written) : i32.or(afterWrite, this.isCompatible(written));
     const writeClashes = f.let("i32", i32.eqz(writeAgrees));
-    const readClashes = f.let("i32", plan.kind === "load" ? 0 : i32.eqz(i32.or(afterRead, this.isCompatible(read))));
     const sameValue = (excused: I32): I32 => i32.select(excused, Clash.sameValue, 0);
     const harmless = plan.kind === "load" ? this.isAmongWriters(written, me) : silent;
-    const report = (): void => {
+    const reportWrite = (): void => {
       this.leave();
-      const tell = (cell: I64, circumstances: I32): void => {
-        const emit = (): void => f.emit(conflict(cell, circumstances));
-        if (plan.cached) emit();
-        else f.if(i32.eqz(this.hasPrecedent(cell, me)), emit);
-      };
-      f.if(writeClashes, () => tell(written, i32.or(Clash.withWrite, sameValue(harmless))));
-      f.if(readClashes, () => tell(read, sameValue(i32.and(silent, i32.eqz(this.isForgotten(written))))));
+      f.if(writeClashes, () => f.let("i32", tell(written, writers, i32.or(Clash.withWrite, sameValue(harmless)))));
     };
 
-    const mine = this.cellOf(me);
-    const strong = f.let("i32", isStrong(this.when));
+    const mine = f.let("i64", cellOf(me, this.when));
+    const replace = (pointer: I64, cell: I64) => (): void => this.update(pointer, cell, mine);
     if (plan.kind === "load") {
-      // A plain read conflicts with more than a strong one does, so of the two it is the one kept.
-      const replaces = i32.or(afterRead, i32.gt_u(isStrong(whenOf(read)), strong));
-      const kept = i64.select(i32.eq(isStrong(whenOf(read)), strong), this.widened(read, me), read);
-      this.update(readPointer, read, i64.select(replaces, mine, kept));
-      return report();
+      f.if(afterRead, replace(readPointer, read), () => this.join(readPointer, read, mine));
+      return reportWrite();
     }
-    f.if(readClashes, () => f.emit(i64.store(readPointer, 0)));
-    // The next atomic may not be ordered after a plain write, so that moves to the cell of reads, where atomics look too.
-    const outlasts = i32.and(strong, i32.eqz(i32.or(isStrong(whenOf(written)), this.isForgotten(written))));
+    const strong = f.let("i32", isStrong(this.when));
+    const readClashes = f.let("i32", i32.eqz(i32.or(afterRead, this.isCompatible(read))));
+    // The next atomic may not be ordered after plain reads, or after a plain write, which moves to the cell of reads.
+    const readsOutlast = f.let("i32", plan.lists ? i32.and(strong, i32.eqz(strengthOf(whenOf(read)))) : 0);
+    const outlasts = f.let(
+      "i32",
+      i32.and(strong, i32.eqz(i32.or(isStrong(whenOf(written)), this.isForgotten(written)))),
+    );
     const joins = i32.and(i32.eqz(afterWrite), i32.eq(isStrong(whenOf(written)), strong), i32.or(strong, silent));
+    f.if(i32.and(readClashes, i32.eqz(readsOutlast)), () => f.emit(i64.store(readPointer, 0)));
     f.if(outlasts, () => {
       f.emit(i64.store(readPointer, written), RegionCells.hasReads.store(this.region, 1));
+      if (plan.lists) f.emit(i32.store(this.linkOf(readPointer), writers));
     });
-    this.update(writePointer, written, i64.select(joins, this.widened(written, me), mine));
-    report();
+    f.if(joins, () => this.join(writePointer, written, mine), replace(writePointer, written));
+    reportWrite();
+    f.if(readClashes, () => {
+      const outcome = f.let("i32", tell(read, readers, sameValue(i32.and(silent, i32.eqz(this.isForgotten(written))))));
+      f.if(i32.and(readsOutlast, i32.eqz(outlasts), outcome, Outcome.recorded), () =>
+        f.emit(i64.store(readPointer, 0)),
+      );
+    });
+  }
+
+  /** Makes a concurrent cell stand for this access too. A weaker access conflicts with more, so that is the one named. */
+  private join(pointer: I64, cell: I64, mine: I64): void {
+    const { f } = this;
+    const [own, theirs] = [this.when, whenOf(cell)].map(this.plan.lists ? strengthOf : isStrong);
+    const isWeaker = f.let("i32", i32.lt_u(own, theirs));
+    const [named, other] = [i64.select(isWeaker, mine, cell), i64.select(isWeaker, withoutSpread(cell), mine)].map(
+      (each) => f.let("i64", each),
+    );
+    this.list(pointer, cell, i32.and(whoOf(other), ~31), whenOf(other), laneBit(whoOf(other)));
+    const widened = this.widened(named, cell, whoOf(mine));
+    this.update(pointer, cell, this.plan.lists ? widened : i64.select(i32.eq(own, theirs), widened, named));
+  }
+
+  private linkOf(pointer: I64): I64 {
+    const links = i64.add(this.reads, i64.sub(this.reads, this.writes));
+    return i64.add(links, i64.shr_u(i64.sub(pointer, this.writes), 1));
+  }
+
+  private listOf(pointer: I64, cell: I64): I32 {
+    if (!this.plan.lists) return i32.const(0);
+    const head = this.f.let("i32", 0);
+    this.f.if(spreadOf(cell), () => this.f.set(head, i32.load(this.linkOf(pointer))));
+    return head;
+  }
+
+  private list(pointer: I64, cell: I64, warp: I32, when: I32, lanes: I32): void {
+    if (!this.plan.lists) return;
+    this.f.emit(i32.store(this.linkOf(pointer), enlist(this.module)(this.listOf(pointer, cell), warp, when, lanes)));
   }
 
   /** Leaves an unchanged cell alone, so that workers do not fight over its cache line. */
@@ -137,112 +170,32 @@ class Cells extends StripeView {
     this.f.if(i64.ne(after, before), () => this.f.emit(i64.store(pointer, after)));
   }
 
-  private cellOf(me: I32): I64 {
-    return i64.or(i64.unsigned(me), i64.shl(i64.unsigned(this.when), 32));
-  }
-
-  private inBlock(cell: I64): I32 {
-    return i32.lt_u(i32.sub(whoOf(cell), this.blockFirst), this.blockThreads);
-  }
-
-  private onlyInBlock(cell: I64): I32 {
-    return i32.and(this.inBlock(cell), i32.ne(spreadOf(cell), Spread.grid));
-  }
-
-  /** Any one of these orders the cell before every access that is still to come. */
-  private reasonsToForget(cell: I64): I32[] {
-    if (this.plan.space !== "shared") return [i32.lt_u(whoOf(cell), this.launchFirst)];
-    return [i32.lt_u(whenOf(cell), this.lastBarrier), i32.eqz(this.inBlock(cell))];
-  }
-
-  private isForgotten(cell: I64): I32 {
-    return i32.or(...this.reasonsToForget(cell));
-  }
-
-  /** Runs `then` unless the cell is this thread's own, or a barrier, a sync of its whole warp or the start of the launch has followed it. */
-  private ifConcurrent(cell: I64, me: I32, then: () => void): void {
-    this.f.block((ordered) => {
-      for (const reason of this.reasonsToForget(cell)) ordered(reason);
-      ordered(i64.eq(i64.and(cell, (BigInt(SPREAD_MASK) << 32n) | 0xffff_ffffn), i64.unsigned(me)));
-      if (this.plan.space !== "shared")
-        ordered(i32.and(this.onlyInBlock(cell), i32.lt_u(whenOf(cell), this.lastBarrier)));
-      const inWarp = i32.and(
-        i32.lt_u(i32.sub(whoOf(cell), this.warpFirst), LANES),
-        i32.le_u(spreadOf(cell), Spread.warp),
-      );
-      ordered(i32.and(inWarp, i32.lt_u(whenOf(cell), WarpEpochs.lastSync.load(this.warp))));
-      then();
-    });
-  }
-
-  private ifConflicting(cell: I64, me: I32, then: () => void): void {
-    this.ifConcurrent(cell, me, () => this.f.if(i32.eqz(this.hasPrecedent(cell, me)), then));
-  }
-
-  private hasPrecedent(cell: I64, me: I32): I32 {
-    const other = this.f.let("i32", i32.shr_u(whoOf(cell), 5));
-    const entry = this.f.let(
-      "i64",
-      element(WarpPrecedents.address(this.warp), i32.and(other, PRECEDENTS.count - 1), PRECEDENTS.bytes),
-    );
-    return i32.and(
-      i32.eq(Precedent.warp.load(entry), other),
-      i32.lt_u(whenOf(cell), Precedent.bound.load(entry)),
-      i32.shr_u(Precedent.theirs.load(entry), whoOf(cell)),
-      i32.shr_u(Precedent.mine.load(entry), me),
-    );
-  }
-
-  /** Also knows partial warp syncs, and that before sm_70 a warp's instructions run in order. */
-  private isOrdered(cell: I64, me: I32, lane: I32): I32 {
-    const { f, warp } = this;
-    const ordered = f.let("i32", 1);
-    this.ifConcurrent(cell, me, () => f.set(ordered, 0));
-    const other = f.let("i32", i32.sub(whoOf(cell), this.warpFirst));
-    f.if(i32.and(i32.eqz(ordered), i32.lt_u(other, 32), i32.le_u(spreadOf(cell), Spread.warp)), () => {
-      const when = f.let("i32", whenOf(cell));
-      const pair = i32.load(element(element(warp, lane, PLANE), other, 4), WarpEpochs.pairs.offset);
-      const byPair = i32.and(i32.ne(WarpEpochs.lastPartialSync.load(warp), 0), i32.lt_u(when, pair));
-      const inLockstep = i32.and(Worker.lockstep.load(worker), i32.ne(i32.and(when, ~SPREAD_MASK), this.when));
-      f.set(ordered, i32.or(byPair, inLockstep));
-    });
-    return ordered;
-  }
-
-  private isCompatible(cell: I64): I32 {
-    const [theirs, mine] = [strengthOf(whenOf(cell)), strengthOf(this.when)];
-    const bothStrong = isStrong(i32.and(theirs, mine));
-    return i32.and(bothStrong, i32.or(i32.eq(i32.and(theirs, mine), STRENGTHS.device), this.onlyInBlock(cell)));
-  }
-
-  private distanceTo(cell: I64, me: I32): I32 {
-    const sameWarp = i32.lt_u(i32.xor(whoOf(cell), me), 32);
-    return i32.select(sameWarp, Spread.warp, i32.select(this.inBlock(cell), Spread.block, Spread.grid));
-  }
-
   /** Whether the cell stands for plain writes of one value, by threads all around this one. */
   private isAmongWriters(cell: I64, me: I32): I32 {
     return i32.and(i32.eqz(isStrong(whenOf(cell))), i32.ge_u(spreadOf(cell), this.distanceTo(cell, me)));
   }
 
-  /** Whether a concurrent cell of reads or atomics can stand for this one too. No warp sync may have come between. */
+  /** Whether a concurrent cell of reads or atomics can stand for this one too, and is not just earlier in lockstep. */
   private mayJoin(cell: I64): I32 {
-    const { warp } = this;
     const when = whenOf(cell);
-    const inWarp = i32.and(i32.lt_u(i32.sub(whoOf(cell), this.warpFirst), 32), i32.le_u(spreadOf(cell), Spread.warp));
-    const earlier = i32.or(i32.lt_u(when, WarpEpochs.now.load(warp)), Worker.lockstep.load(worker));
+    const inLockstep = i32.and(
+      Worker.lockstep.load(worker),
+      this.onlyInWarp(cell),
+      i32.ne(i32.and(when, ~SPREAD_MASK), this.when),
+    );
     return i32.and(
       i32.eq(strengthOf(when), strengthOf(this.when)),
-      i32.eqz(i32.and(inWarp, earlier, i32.ne(i32.and(when, ~SPREAD_MASK), this.when))),
+      i32.eqz(inLockstep),
       this.plan.kind === "atomic" ? this.isCompatible(cell) : 1,
     );
   }
 
-  private widened(cell: I64, me: I32): I64 {
+  /** `named`, with a spread that takes in the cell's threads and this one. */
+  private widened(named: I64, cell: I64, me: I32): I64 {
     const { f } = this;
     const apart = f.let("i32", this.distanceTo(cell, me));
     const widest = f.let("i32", i32.max(apart, spreadOf(cell)));
-    return i64.or(i64.and(cell, ~(BigInt(SPREAD_MASK) << 32n)), i64.shl(i64.unsigned(widest), 32));
+    return i64.or(withoutSpread(named), i64.shl(i64.unsigned(widest), 32));
   }
 }
 
@@ -265,10 +218,12 @@ export function recordLanes(module: ModuleBuilder, plan: CellPlan): Callable<"i3
     const cells = new Cells(module, f, plan, site, region);
     f.if(i32.eqz(cells.isOneCell()), () => f.return(mask));
     const offsetOf = (lane: I32): I64 => placeOf(origin, lane);
-    if (kind !== "store") cells.skipCovered(mask, offsetOf, () => f.return(mask));
-    const recorded = kind === "load" ? withoutRepeats(f, mask) : mask;
+    if (kind !== "store" && !plan.lists) cells.skipCovered(mask, offsetOf, () => f.return(mask));
+    const recorded = kind === "load" && !plan.lists ? withoutRepeats(f, mask) : mask;
     f.eachBit(recorded, (lane) =>
-      cells.recordLane(lane, offsetOf(lane), () => f.return(i32.and(mask, i32.sub(0, laneBit(lane))))),
+      cells.recordLane(lane, laneBit(lane), f.let("i64", cells.onlyCellOffset(offsetOf(lane))), () =>
+        f.return(i32.and(mask, i32.sub(0, laneBit(lane)))),
+      ),
     );
     cells.leave();
     f.return(i32.const(0));
@@ -284,13 +239,20 @@ export function recordBroadcast(module: ModuleBuilder, plan: CellPlan): Callable
   return module.function(`broadcast.${cellPlanName(plan)}`, parameters, "i32", (f, { site, mask, region, offset }) => {
     const cells = new Cells(module, f, plan, site, region);
     const giveUp = (): void => f.return(i32.const(0));
-    f.if(i32.eqz(cells.isOneCell()), giveUp);
-    cells.skipCovered(
-      f.let("i32", 1),
-      () => offset,
-      () => f.return(i32.const(1)),
-    );
-    for (const lane of [i32.ctz(mask), lastLane(mask)]) cells.recordLane(lane, offset, giveUp);
+    f.if(i32.gt_u(cells.granule, Math.log2(plan.bytes)), giveUp);
+    if (!plan.lists)
+      f.if(cells.isOneCell(), () =>
+        cells.skipCovered(
+          f.let("i32", 1),
+          () => offset,
+          () => f.return(i32.const(1)),
+        ),
+      );
+    const first = f.let("i64", cells.cellOffset(offset));
+    f.count(0, i32.shr_u(plan.bytes, cells.granule), 1, (cell) => {
+      const index = f.let("i64", element(first, cell, CELL_BYTES));
+      for (const lane of [i32.ctz(mask), lastLane(mask)]) cells.recordLane(lane, mask, index, giveUp);
+    });
     cells.leave();
     f.return(i32.const(1));
   });
@@ -307,10 +269,10 @@ export function settleAccess(module: ModuleBuilder, plan: CellPlan): Callable {
     f.if(i32.gt_u(cells.granule, Math.log2(bytes)), () => f.return());
     const end = f.let("i64", i64.add(offset, bytes));
     f.loop((repeatIf) => {
-      const place = [Site.index.load(site), cells.threadNumber(lane), i64.toNumber(region), i64.toNumber(offset)];
-      const conflict = callOut(module, CALLOUTS.conflict);
-      cells.settle(lane, offset, silent, (cell, circumstances) =>
-        conflict(...place, whoOf(cell), whenOf(cell), circumstances),
+      cells.settle(lane, offset, silent, (cell, list, circumstances) =>
+        plan.lists && !plan.cached
+          ? judgeCrowd(module, plan)(site, lane, region, offset, cell, list, circumstances)
+          : conflictWith(module, site, cells.threadNumber(lane), region, offset, cell, circumstances),
       );
       f.set(offset, i64.add(offset, i64.unsigned(i32.shl(1, cells.granule))));
       repeatIf(i64.lt_u(offset, end));

@@ -33,9 +33,12 @@ export const { oldest: OldestInFlight } = Worker.extend("race.stripes", { oldest
 
 /** What the judge has found for generated code to go by: `mine` come after what `theirs` of `warp` did before `bound`. */
 export const Precedent = struct({ warp: "i32", bound: "i32", theirs: "i32", mine: "i32" });
-export const PRECEDENTS = { count: 32, bytes: 16 } as const;
+/** A table by the other warp's number, its first thread's divided by 32. The top bits of a product spread rows of any length. */
+export const PRECEDENTS = { count: 128, bytes: 16, factor: 0x9e3779b1 | 0, shift: 25 } as const;
 
-/** By the other warp's number, which is its first thread's divided by 32. */
-export const { precedents: WarpPrecedents } = Warp.extend("race", { precedents: PRECEDENTS.count * PRECEDENTS.bytes });
+export const { precedents: WarpPrecedents, hasPrecedents: HasPrecedents } = Warp.extend("race", {
+  hasPrecedents: "i32",
+  precedents: PRECEDENTS.count * PRECEDENTS.bytes,
+});
 
 export const BlockCells = Block.extend("race", { start: "i64", bytes: "i32" });

@@ -3,13 +3,16 @@ import { LANES } from "../../machine/abi.ts";
 import { EPOCH, EVER } from "../../services/order/epochs.ts";
 import type { Relation } from "../../services/order/events.ts";
 import type { Moment } from "../../services/order/locks.ts";
-import { PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
+import { HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
 
 /** Tells generated code that a thread comes after an access, and which of their neighbours do, so that it need not ask again. */
 export function setPrecedent(run: Execution, thread: number, other: Moment, { mine, theirs }: Relation): void {
   const { arena, block } = run;
   const warp = (other.blockFirst + other.thread) >>> 5;
-  const entry = block.warps[thread >> 5] + WarpPrecedents.offset + (warp % PRECEDENTS.count) * PRECEDENTS.bytes;
+  const own = block.warps[thread >> 5];
+  const entry =
+    own + WarpPrecedents.offset + (Math.imul(warp, PRECEDENTS.factor) >>> PRECEDENTS.shift) * PRECEDENTS.bytes;
+  arena.set(own, HasPrecedents, 1);
   arena.set(entry, Precedent.warp, warp);
   arena.set(entry, Precedent.bound, Math.min(EVER, other.when - (other.when % EPOCH) + EPOCH));
   arena.set(entry, Precedent.theirs, theirs | (1 << (other.thread % LANES)));

@@ -2,7 +2,7 @@
 import { type Dataflow, dataflowOf } from "../../compiler/analysis/dataflow.ts";
 import type { KernelView } from "../../compiler/hooks.ts";
 import { accessesIn, accessesOf, type BasicBlock, type IrFunction, registersOf } from "../../compiler/ir.ts";
-import { bytesOf, isStrong, mayBeIn } from "../../machine/compiled.ts";
+import { type AccessKind, bytesOf, isStrong, mayBeIn } from "../../machine/compiled.ts";
 import { markDroppable } from "./droppable.ts";
 import { markReplicas } from "./replicas.ts";
 import { type Access, mayAlias, pairUpdates, type Roles, sameAddress, spareSharedAccesses } from "./spared.ts";
@@ -126,5 +126,16 @@ export function maySignalInShared({ functions, sites }: KernelView, roles: Roles
         return facts.kind !== "load" && mayFollowFence(block);
       }),
     ),
+  );
+}
+
+/** Whether plain and strong loads may meet at an address that a plain store can reach too. */
+export function mixesReads({ functions }: KernelView, roles: Roles): boolean {
+  const checked = functions.flatMap(accessesOf).filter(({ site }) => roles[site].checked);
+  const isPlain = ({ site }: Access): boolean => roles[site].strength === "plain";
+  const meetsPlain = (access: Access, kind: AccessKind): boolean =>
+    checked.some((other) => other.facts.kind === kind && isPlain(other) && mayAlias(access.facts, other.facts));
+  return checked.some(
+    (each) => each.facts.kind === "load" && !isPlain(each) && meetsPlain(each, "load") && meetsPlain(each, "store"),
   );
 }

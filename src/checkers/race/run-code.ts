@@ -58,7 +58,7 @@ class CellRun extends StripeView {
       const changes = v128.or(v128.xor(who, old.who), v128.xor(when, old.when));
       f.if(v128.any_true(changes), () => this.store(pointer, { who, when }));
     };
-    f.if(v128.any_true(concurrent), join, () => this.store(pointer, mine));
+    f.if(v128.any_true(concurrent), this.plan.lists ? giveUp : join, () => this.store(pointer, mine));
   }
 
   private cannotJoin(cells: Four, inWarp: V128): V128 {

@@ -41,7 +41,7 @@ export class StripeView extends CellView {
   private readonly entered: I64;
 
   constructor(
-    private readonly module: ModuleBuilder,
+    protected readonly module: ModuleBuilder,
     ...view: ConstructorParameters<typeof CellView>
   ) {
     super(...view);

@@ -49,7 +49,7 @@ export interface Pair {
   offset: number;
   mine: Side;
   theirs: Side;
-  /** The other's access. `isKnown` is false where it only stands for threads that its cell does not name. */
+  /** The other's access. `isKnown` is false where it only stands for a crowd that is not listed, as in a kernel without fences. */
   other: Moment;
   isKnown: boolean;
   sameValue: boolean;
@@ -73,35 +73,33 @@ export class Verdicts {
     this.facts = raceFacts(run.kernel.facts);
   }
 
+  /** Whether it has seen the last of the atomics on the address, as the block that draws the last ticket has. */
+  isAfterAllAtomics(pair: Pair): boolean {
+    const { thread, region, offset, mine, theirs } = pair;
+    if (!followsStrongWrite(pair) || theirs.strength === "volatile" || mine.facts?.access?.cached) return false;
+    return shortcutsOf(this.run)?.hasSeenLastWrite(thread, region, offset) === true;
+  }
+
   /** `later` is for a fault that shows only when the lock that is held is freed. */
   judge(pair: Pair, later: (verdict: Verdict) => void): Verdict | undefined {
     const { thread, other, mine, theirs } = pair;
     if (mine.facts?.access?.cached && theirs.kind !== "load") return { cause: "cached" };
     if (this.areStrongInCluster(pair)) return undefined;
     if (isLegal(pair) && this.isFlag(pair, false)) return undefined;
-    if (this.isOrderedByShortcut(pair)) return undefined;
+    const shortcut = shortcutsOf(this.run)?.handover(thread, other);
+    if (shortcut) return void setPrecedent(this.run, thread, other, shortcut);
     const order = orderOf(this.run);
     if (!order) return this.classify(pair, undefined);
     if (followsStrongWrite(pair) && order.hasSeenLastWrite(thread, pair.region, pair.offset)) return undefined;
-    if (pair.isKnown ? order.orders(thread, other) : order.hasAcquired(thread)) {
+    if (order.orders(thread, other)) {
       if (order.hasLocks) return this.underLocks(order, pair, later);
       if (order.hasWeakLinks && this.isUnpublished(order, pair)) return { cause: "weakPhase" };
       setPrecedent(this.run, thread, other, order.neighboursInOrder(thread, other, 1 << other.thread));
       return undefined;
     }
-    if (!pair.isKnown) return this.classify(pair, undefined);
     if (order.wouldAcquire(thread, other)) return this.classify(pair, "acquire");
     if (!order.hasHeardOf(thread, other, mine.strength !== "plain")) return this.classify(pair, undefined);
     return this.classify(pair, order.ordersSomeLane(thread >> 5, other) ? "warpSync" : "release");
-  }
-
-  private isOrderedByShortcut(pair: Pair): boolean {
-    const { thread, other, region, offset, isKnown } = pair;
-    const shortcuts = shortcutsOf(this.run);
-    if (followsStrongWrite(pair) && shortcuts?.hasSeenLastWrite(thread, region, offset)) return true;
-    const relation = isKnown ? shortcuts?.relation(thread, other) : undefined;
-    if (relation) setPrecedent(this.run, thread, other, relation);
-    return relation !== undefined;
   }
 
   /** Cells have no strength for cluster scope, and record it as the block's. */
@@ -117,21 +115,21 @@ export class Verdicts {
     const scope = scopeWith(run, other.blockFirst);
     const cause = isLegal(pair) ? "volatile" : "plain";
     for (const own of order.heldBy(thread)) {
-      const theirs = pair.isKnown ? own.lock.sectionAt(other) : "unknown";
+      const theirs = own.lock.sectionAt(other);
       if (!theirs) continue;
       own.handover.confirmed = true;
       if (theirs === "unknown" || own.thread !== thread || theirs.thread !== other.thread) return undefined;
       own.expose(epochOf(run, thread >> 5, "now"), scope, () => later({ cause, lacks: "release" }));
       return theirs.isAcquiredBy(other.when, scope) ? undefined : { cause, lacks: "acquire" };
     }
-    if (!pair.isKnown || !this.maySearch(site) || order.ordersWithout("lucky", thread, other)) return undefined;
+    if (!this.maySearch(site) || order.ordersWithout("lucky", thread, other)) return undefined;
     return { cause: isLegal(pair) ? "volatile" : "outsideLock" };
   }
 
   /** A read is over before its thread arrives, and a copy has its own completion, so only ordinary stores need publishing. */
-  private isUnpublished(order: HappensBefore, { site, thread, other, mine, theirs, isKnown }: Pair): boolean {
+  private isUnpublished(order: HappensBefore, { site, thread, other, mine, theirs }: Pair): boolean {
     const isOrdinary = ({ facts }: Side): boolean => facts?.access?.issue === undefined && !facts?.access?.mbarrier;
-    if (!isKnown || theirs.kind === "load" || !isOrdinary(mine) || !isOrdinary(theirs)) return false;
+    if (theirs.kind === "load" || !isOrdinary(mine) || !isOrdinary(theirs)) return false;
     return this.maySearch(site) && !order.ordersWithout("weak", thread, other);
   }
 

@@ -152,11 +152,6 @@ export class HappensBefore {
     for (const [index, known] of brought.entries()) all[index].addToWarp(warp, known);
   }
 
-  /** Whether the thread has acquired anything, or has read a release that it could acquire. */
-  hasAcquired(thread: number): boolean {
-    return this.block.known.of(thread).length > 0 || this.seenBy(thread).length > 0;
-  }
-
   /** Whether a thread of the running block comes after an access. */
   orders(thread: number, access: Moment): boolean {
     return this.isFull || this.finds(this.relations.strict, this.block.known.of(thread), access);

@@ -20,6 +20,14 @@ const READ = Form.reads | Form.device;
 const RELEASING_FENCE = Form.fence | Form.releases | Form.device;
 const ACQUIRING_FENCE = Form.fence | Form.acquires | Form.device;
 
+/** The write, at a place in one volume of the journal, by which `theirs` come before `mine`. */
+export interface Handover extends Relation {
+  volume: number;
+  write: number;
+  region: number;
+  offset: number;
+}
+
 export class Shortcuts {
   private readonly journal: Journal;
   /** By a block's first thread. */
@@ -32,24 +40,35 @@ export class Shortcuts {
   }
 
   /** For a thread of the running block: lanes of its warp, itself among them, that come after lanes of the other's. */
-  relation(thread: number, access: Moment): Relation | undefined {
-    let write = this.lastEntryOf(access.blockFirst);
-    const { words } = this.journal;
+  handover(thread: number, access: Moment): Handover | undefined {
+    this.index();
+    const { journal } = this;
+    const { words } = journal;
+    let write = this.lastEntries.get(access.blockFirst) ?? 0;
     for (let steps = 0; write !== 0 && steps < MOST_STEPS; steps++, write = words[write + ENTRY.previous]) {
       if ((words[write + ENTRY.form] & WRITE) !== WRITE) continue;
       const lanes = words[write + ENTRY.lanes];
       const lane = lanes & (1 << access.thread) ? access.thread & 31 : firstLane(lanes);
       const theirs = this.published(write, lane, access);
       if (!(theirs & (1 << access.thread))) continue;
-      const mine = this.acquirers(write, lane, thread);
-      if (mine & (1 << thread)) return { mine, theirs };
+      const region = journal.double(write, ENTRY.region);
+      const offset = journal.offsetOf(write, lane);
+      const mine = this.acquirers(write, region, offset, thread);
+      if (mine & (1 << thread)) return { mine, theirs, volume: this.volume, write, region, offset };
     }
     return undefined;
   }
 
+  /** It has then acquired all earlier writes to that address too. */
+  hasAcquired({ volume, write, region, offset }: Handover, thread: number): boolean {
+    this.index();
+    return volume === this.volume && (this.acquirers(write, region, offset, thread) & (1 << thread)) !== 0;
+  }
+
   /** Whether the thread's warp comes after a strong read of the last strong write to a byte. */
   hasSeenLastWrite(thread: number, region: number, offset: number): boolean {
-    let read = this.lastEntryOf(this.run.block.firstThread);
+    this.index();
+    let read = this.lastEntries.get(this.run.block.firstThread) ?? 0;
     const { words } = this.journal;
     for (let steps = 0; read !== 0 && steps < MOST_STEPS; steps++, read = words[read + ENTRY.previous]) {
       if (!(words[read + ENTRY.form] & Form.reads) || this.lanesAt(read, region, offset) === 0) continue;
@@ -82,11 +101,9 @@ export class Shortcuts {
     return when < this.journal.boundOf(release) ? lanes : 0;
   }
 
-  /** The lanes of the thread's warp that have acquired one lane's write. */
-  private acquirers(write: number, lane: number, thread: number): number {
-    const { journal } = this;
-    const { words } = journal;
-    const [region, offset] = [journal.double(write, ENTRY.region), journal.offsetOf(write, lane)];
+  /** The lanes of the thread's warp that have acquired a write to that address. */
+  private acquirers(write: number, region: number, offset: number, thread: number): number {
+    const { words } = this.journal;
     const last = this.lastEntries.get(this.run.block.firstThread) ?? 0;
     let found = 0;
     for (let read = last, steps = 0; read > write && steps < MOST_STEPS; steps++, read = words[read + ENTRY.previous]) {
@@ -107,8 +124,8 @@ export class Shortcuts {
   /** The lanes of a later entry's warp that come after what these lanes did at an entry of the same block. */
   private passedTo(entry: number, lanes: number, later: number): number {
     const { words } = this.journal;
-    const [lastSync, lastBarrier] = [words[later + ENTRY.lastSync] >>> 0, words[later + ENTRY.lastBarrier] >>> 0];
-    return this.passed(entry, lanes, words[later + ENTRY.warp], lastSync, lastBarrier);
+    const lastSync = words[later + ENTRY.lastSync] >>> 0;
+    return this.passed(entry, lanes, words[later + ENTRY.warp], lastSync, words[later + ENTRY.lastBarrier] >>> 0);
   }
 
   private passedToPresent(entry: number, lanes: number, thread: number): number {
@@ -145,8 +162,8 @@ export class Shortcuts {
     return false;
   }
 
-  /** Links each new entry to its block's one before, first. */
-  private lastEntryOf(blockFirst: number): number {
+  /** Links each new entry to its block's one before. */
+  private index(): void {
     const { journal, lastEntries } = this;
     if (this.volume !== journal.volume) {
       lastEntries.clear();
@@ -161,6 +178,5 @@ export class Shortcuts {
       lastEntries.set(block, entry);
     }
     this.indexed = entry;
-    return lastEntries.get(blockFirst) ?? 0;
   }
 }

@@ -1,0 +1,166 @@
+/** The generated code that lists crowds and judges an access against them, as `crowd.ts` describes. */
+import { CURRENT, callOut, laneBit } from "../../compiler/support/current.ts";
+import { Site } from "../../machine/abi.ts";
+import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
+import { atomic, element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
+import { Clash, STRENGTH_MASK } from "./cell.ts";
+import { type CellPlan, cellPlanName } from "./cell-view.ts";
+import { CREDIT, Crowds, Member, Outcome, RECENT_MEMBERS, RING } from "./crowd.ts";
+import { CALLOUTS } from "./judge.ts";
+import { cellOf, isStrong, OrderView, whenOf, whoOf, withoutSpread } from "./order-view.ts";
+
+const { worker } = CURRENT;
+const ring = Crowds.ring.load(worker);
+
+const memberAt = (number: I32): I64 =>
+  i64.add(element(ring, i32.and(number, RING.members - 1), RING.memberBytes), RING.start);
+const ageOf = (number: I32): I32 => i32.sub(i32.load(ring), number);
+const isLost = (number: I32): I32 => i32.gt_u(ageOf(number), RING.kept);
+
+function takeNumber(f: FunctionBuilder): I32 {
+  const number = f.let("i32", Crowds.nextMember.load(worker));
+  f.rarely(i32.or(i32.eqz(i32.and(number, RING.batch - 1)), isLost(number)), () =>
+    f.set(number, i32.add(atomic.add(ring, i32.const(RING.batch)), 1)),
+  );
+  f.emit(Crowds.nextMember.store(worker, i32.add(number, 1)));
+  return number;
+}
+
+/** Adds lanes to the list at `head`, in place of their earlier accesses of that strength, and gives its new head. */
+export const enlist = (module: ModuleBuilder): Callable<"i32"> =>
+  module.function(
+    "crowd.enlist",
+    { head: "i32", warp: "i32", when: "i32", lanes: "i32" },
+    "i32",
+    (f, { head, warp, when, lanes }) => {
+      const [number, vacant] = [f.let("i32", head), f.let("i64", 0)];
+      f.block((searched) =>
+        f.count(0, RECENT_MEMBERS, 1, () => {
+          searched(i32.or(i32.eqz(number), isLost(number)));
+          const member = f.let("i64", memberAt(number));
+          const differences = f.let("i32", i32.xor(Member.when.load(member), when));
+          f.if(i32.and(i32.eq(Member.warp.load(member), warp), i32.eqz(i32.and(differences, STRENGTH_MASK))), () => {
+            f.if(i32.eqz(differences), () => {
+              f.emit(Member.lanes.store(member, i32.or(Member.lanes.load(member), lanes)));
+              f.return(head);
+            });
+            f.emit(Member.lanes.store(member, i32.and(Member.lanes.load(member), i32.not(lanes))));
+            f.if(i32.eqz(Member.lanes.load(member)), () => f.set(vacant, member));
+          });
+          f.set(number, Member.next.load(member));
+        }),
+      );
+      f.if(i64.eqz(vacant), () => {
+        const added = takeNumber(f);
+        const credit = f.let("i32", i32.add(Crowds.credit.load(worker), CREDIT.perMember));
+        f.set(vacant, memberAt(added));
+        f.emit(Member.warp.store(vacant, warp), Member.next.store(vacant, head));
+        f.emit(Crowds.credit.store(worker, i32.min(credit, CREDIT.most)));
+        f.set(head, added);
+      });
+      f.emit(Member.when.store(vacant, when), Member.lanes.store(vacant, lanes));
+      f.return(head);
+    },
+  );
+
+/** Calls the judge for one access, and one cell or member that it clashes with. */
+export const conflictWith = (
+  module: ModuleBuilder,
+  site: I64,
+  me: I32,
+  region: I64,
+  offset: I64,
+  cell: I64,
+  circumstances: I32,
+): I32 =>
+  callOut(module, CALLOUTS.conflict)(
+    Site.index.load(site),
+    me,
+    i64.toNumber(region),
+    i64.toNumber(offset),
+    whoOf(cell),
+    whenOf(cell),
+    circumstances,
+  );
+
+class Crowd extends OrderView {
+  /** Hands `tell` the lanes of one member that are in no known order with this one, until it says that no more are needed. */
+  sift(lane: I32, warp: I32, when: I32, lanes: I32, tell: (cell: I64) => void): void {
+    const { f } = this;
+    const me = f.let("i32", this.threadNumber(lane));
+    f.block((done) =>
+      f.loop((repeatIf) => {
+        f.set(lanes, i32.and(lanes, i32.not(this.precedingLanes(f.let("i64", cellOf(warp, when)), laneBit(lane)))));
+        done(i32.eqz(lanes));
+        const cell = f.let("i64", cellOf(i32.add(warp, i32.ctz(lanes)), when));
+        f.if(
+          i32.or(this.isOrdered(cell, me, lane), this.isCompatible(cell)),
+          () => done(i32.ne(warp, this.warpFirst)),
+          () => tell(cell),
+        );
+        f.set(lanes, i32.and(lanes, i32.sub(lanes, 1)));
+        repeatIf(lanes);
+      }),
+    );
+  }
+}
+
+/** Judges one lane's access against the thread that a cell names, and then against the list. Gives the bits of `Outcome`. */
+export function judgeCrowd(module: ModuleBuilder, plan: CellPlan): Callable<"i32"> {
+  const parameters = {
+    site: "i64",
+    lane: "i32",
+    region: "i64",
+    offset: "i64",
+    named: "i64",
+    next: "i32",
+    circumstances: "i32",
+  } as const;
+  return module.function(`crowd.judge.${cellPlanName(plan)}`, parameters, "i32", (f, operands) => {
+    const { site, lane, region, offset, named, next, circumstances } = operands;
+    const crowd = new Crowd(module, f, plan, site, region);
+    const [outcome, steps, members] = [0, 0, 0].map((zero) => f.let("i32", zero));
+    const cutIf = (condition: I32): void =>
+      f.rarely(condition, () => {
+        f.emit(Crowds.cut.increase(worker, 1));
+        f.return(outcome);
+      });
+    const step = (): void => {
+      f.set(steps, i32.add(steps, 1));
+      f.if(i32.gt_u(steps, CREDIT.free), () => {
+        cutIf(i32.eqz(Crowds.credit.load(worker)));
+        f.emit(Crowds.credit.increase(worker, -1));
+      });
+    };
+    const warp = f.let("i32", i32.and(whoOf(named), ~31));
+    const [when, lanes] = [f.let("i32", whenOf(withoutSpread(named))), f.let("i32", laneBit(whoOf(named)))];
+    f.loop((repeatIf) => {
+      crowd.sift(lane, warp, when, lanes, (cell) => {
+        step();
+        f.set(
+          outcome,
+          i32.or(outcome, conflictWith(module, site, crowd.threadNumber(lane), region, offset, cell, circumstances)),
+        );
+        f.if(i32.and(outcome, Outcome.final), () => f.return(outcome));
+      });
+      f.if(i32.eqz(next), () => f.return(outcome));
+      cutIf(isLost(next));
+      // A store ends the crowd, but any number of other accesses may meet it.
+      if (plan.kind !== "store")
+        f.if(i32.eq(members, RECENT_MEMBERS), () =>
+          f.if(callOut(module, CALLOUTS.followsCrowd)(crowd.threadNumber(lane), next), () => f.return(outcome)),
+        );
+      f.set(members, i32.add(members, 1));
+      step();
+      // Ordinary writes share a cell only if each after the first leaves the value as it was.
+      if (plan.kind === "load")
+        f.if(i32.eqz(isStrong(when)), () => f.set(circumstances, i32.or(circumstances, Clash.sameValue)));
+      const member = f.let("i64", memberAt(next));
+      f.set(warp, Member.warp.load(member));
+      f.set(when, Member.when.load(member));
+      f.set(lanes, Member.lanes.load(member));
+      f.set(next, Member.next.load(member));
+      repeatIf(1);
+    });
+  });
+}

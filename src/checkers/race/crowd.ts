@@ -1,0 +1,28 @@
+/**
+ * A cell that stands for several threads names one, and says how far apart they are. That is enough where only barriers
+ * and whole warps sync. Where some may be in order and others not, the rest of the crowd is listed, from a link beside the cell.
+ */
+import { Worker } from "../../machine/abi.ts";
+import { struct } from "../../wasm/struct.ts";
+
+/** Some lanes of one warp, and a cell's "when". Members go by number, and 0 ends a list. */
+export const Member = struct({ warp: "i32", when: "i32", lanes: "i32", next: "i32" });
+
+/**
+ * Members lie in a ring, after the count of those that are handed out, so the oldest are overwritten. Workers take them a
+ * `batch` at a time, and one counts as lost some way before its place is taken again.
+ */
+export const RING = { members: 2 ** 21, memberBytes: 16, batch: 256, kept: 2 ** 21 - 2 ** 17, start: 64 } as const;
+export const RING_BYTES = RING.start + RING.members * RING.memberBytes;
+
+/** A warp that comes back to a cell looks for itself among so many members. The others never change. */
+export const RECENT_MEMBERS = 4;
+
+/** Judging every reader against every writer would take their product, so steps beyond the `free` ones of an access are earned. */
+export const CREDIT = { free: 8, initial: 2 ** 17, perMember: 4, most: 2 ** 30 } as const;
+
+/** `cut` counts the accesses that were not judged against a whole crowd. */
+export const Crowds = Worker.extend("race.crowds", { ring: "i64", nextMember: "i32", credit: "i32", cut: "i32" });
+
+/** What the judge says of a conflict: it has `recorded` a race; and the rest of the crowd can add nothing. */
+export const Outcome = { recorded: 1, final: 2 } as const;
