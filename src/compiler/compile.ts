@@ -82,7 +82,7 @@ function generate(
     variant,
     functions,
     sites: scope.sites,
-    sharedVariables: scope.shared.length,
+    shared: scope.shared,
     polling,
     synchronises,
     reachesPeers: scope.reachesPeers,

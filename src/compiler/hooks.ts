@@ -2,7 +2,7 @@
  * Where a checker adds code to a kernel. Hooks run at compile time, so a checker that is off costs nothing. Each is
  * called for all checkers in turn.
  */
-import type { AccessFacts, SiteFacts, Space, Variant } from "../machine/compiled.ts";
+import type { AccessFacts, SharedVariable, SiteFacts, Space, Variant } from "../machine/compiled.ts";
 import type { FunctionBuilder, ModuleBuilder } from "../wasm/builder.ts";
 import type { Expr, I32, I64 } from "../wasm/wat.ts";
 import type { Polling } from "./analysis/polling.ts";
@@ -20,7 +20,7 @@ export interface KernelView {
   /** The kernel's own first. */
   functions: IrFunction[];
   sites: SiteFacts[];
-  sharedVariables: number;
+  shared: SharedVariable[];
   polling: Polling;
   /** As in `KernelFacts`. */
   synchronises: boolean;

@@ -34,13 +34,14 @@ export function decodeAddress(address: bigint, shared: SharedVariable[]): Decode
     const start = shared[variable]?.address ?? sharedAddressOf(variable);
     return { space: "shared", variable, offset: bits(0, 2 ** 32 - 1) - start };
   }
-  const { tag, tagShift, sizeShift, sizeMask, wordShift, wordMask, offsetMask, middle } = LOCAL_ADDRESS;
+  const { tag, tagShift, sizeShift, sizeMask, wordShift, wordMask, offsetMask, middle, scatter, scatterMask } =
+    LOCAL_ADDRESS;
   if (bits(tagShift, 0xf) !== tag) return { space: "global", address: Number(BigInt.asIntN(64, address)) };
   return {
     space: "local",
     storedAt: bits(wordShift, wordMask) * 4,
     size: bits(sizeShift, sizeMask),
-    offset: bits(0, offsetMask) - middle,
+    offset: bits(0, offsetMask) - middle - (Math.imul(bits(wordShift, wordMask), scatter) & scatterMask),
   };
 }
 

@@ -27,6 +27,7 @@ export const SHARED_ADDRESS = {
   shift: 22,
   middle: 2 ** 21,
   described: 2 ** 18,
+  smallestMatrix: 128,
   variables: 1023,
   window: 0x5100n << 32n,
 } as const;
@@ -34,7 +35,10 @@ export const SHARED_ADDRESS = {
 /** An address in another block of the cluster has that block's rank, plus one, above the variable's number. */
 export const CLUSTER = { rankShift: 27, mostBlocks: 16, mostVariables: 31, barrier: 63 } as const;
 
-/** A local address describes its own object: a tag, the size, the word at which it is stored, and an offset. */
+/**
+ * A local address describes its own object: a tag, the size, the word at which it is stored, and an offset. That starts
+ * beyond the middle of its range by an amount that the word decides, so that a round index does not reach another object.
+ */
 export const LOCAL_ADDRESS = {
   tag: 6,
   tagShift: 60,
@@ -44,6 +48,8 @@ export const LOCAL_ADDRESS = {
   wordMask: 2 ** 17 - 1,
   offsetMask: 2 ** 24 - 1,
   middle: 2 ** 23,
+  scatter: 0x9d000,
+  scatterMask: 0x3ff000,
 } as const;
 
 export const sharedAddressOf = (variable: number): number =>

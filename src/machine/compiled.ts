@@ -62,7 +62,7 @@ export const mayBeIn = ({ space }: AccessFacts, wanted: "global" | "shared"): bo
 
 /**
  * What an asynchronous instruction does, with the inputs of its node. An mbarrier is given by its shared address.
- * - `issue` starts a copy or a product, whose own accesses follow at once;
+ * - `issue` starts a copy or a product, whose own accesses follow at once, with the registers that a product reads;
  * - `complete` comes after those, with a product's accumulators or the mbarrier, if any, that counts a copy's bytes;
  * - `commit` closes a group of the thread's operations;
  * - `wait` (number of groups) waits until no more than the latest so many groups are pending;
@@ -75,8 +75,10 @@ const OPERATION_STEPS = ["issue", "complete", "commit", "wait", "track", "fence"
  * (arrivals, bytes to expect), `expect` and `deliver` (bytes), and `test` (whether the phase is over).
  */
 export const MBARRIER_STEPS = ["init", "arrive", "drop", "expect", "deliver", "test"] as const;
+/** The two halves of a tensor map's proxy fence, and a tensor copy's use of a map. The last two take its address in two words. */
+export const MAP_STEPS = ["releaseMap", "acquireMap", "useMap"] as const;
 /** `resize` (count, whether it is an `inc`) sets the registers of each thread of the warp. */
-export const ASYNC_STEPS = [...OPERATION_STEPS, ...MBARRIER_STEPS, "resize"] as const;
+export const ASYNC_STEPS = [...OPERATION_STEPS, ...MBARRIER_STEPS, ...MAP_STEPS, "resize"] as const;
 /** `cp.async`, `cp.async.bulk` and `wgmma` form their groups apart. */
 export const ASYNC_QUEUES = ["copy", "bulk", "mma"] as const;
 export type AsyncQueue = (typeof ASYNC_QUEUES)[number];
@@ -124,6 +126,9 @@ export interface SharedVariable {
   address: number;
   /** Absent for dynamic shared memory. */
   bytes?: number;
+  align: number;
+  /** Sorts a function's own as they are declared, and then the module's. */
+  rank: number;
   /** The driver fills it before the block starts. */
   preset?: boolean;
 }

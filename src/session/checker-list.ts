@@ -8,6 +8,7 @@ export { numeric } from "../checkers/numeric/index.ts";
 export { parents } from "../checkers/parents/index.ts";
 export { peers } from "../checkers/peers/index.ts";
 export { pitch } from "../checkers/pitch/index.ts";
+export { placement } from "../checkers/placement/index.ts";
 export { pools } from "../checkers/pools/index.ts";
 export { race } from "../checkers/race/index.ts";
 export { registers } from "../checkers/registers/index.ts";

@@ -51,6 +51,16 @@ test.each([2 ** 24, -(2 ** 24), 0x3f80_0000])("a local index %d bytes off", asyn
   expect(found).toEqual([expect.stringMatching(/(past the end|before the start) of a local array/)]);
 });
 
+test.each([
+  ["shared", "mov.u64 %d1, small; st.shared.u32 [next], 4;", 2 ** SHARED_ADDRESS.shift],
+  ["local", "mov.u64 %d1, mine; st.local.u32 [beyond], 4;", 4 * 2 ** 24],
+])("a round %s index does not reach the next array, though its pointer has no home", async (space, start, distance) => {
+  const arrays = ".shared .align 4 .b8 small[16], next[16]; .local .align 4 .b8 beyond[16];";
+  const read = `and.b64 %d1, %d1, -4; add.s64 %d1, %d1, %distance; ld.${space}.u32 %r3, [%d1];`;
+  expect((await outcome(`${arrays} ${start} ${read}`, distance)).found).toHaveLength(1);
+  expect((await outcome(`${arrays} ${start} ${read}`, 4)).found).toEqual([]);
+});
+
 test.each([28, 33, 34, 35, 36, 37])(
   "a global index of 2 to the %d is put down to its own allocation",
   async (power) => {

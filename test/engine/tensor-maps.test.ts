@@ -4,15 +4,17 @@ import { openRig } from "./rig.ts";
 const MAP = ".shared .align 128 .b32 map[32]; .shared .align 128 .b32 box[16]; .shared .align 8 .b64 full;";
 const CLEAR = "mov.u32 %r0, map; mad.lo.u32 %r0, %thread, 4, %r0; st.shared.u32 [%r0], 0; bar.warp.sync -1;";
 
+const ACQUIRE = "fence.proxy.tensormap::generic.acquire.gpu [%memory], 128;";
+
 /** Thread 0 edits a map of zeros, and the warp copies it to the start of `memory`. */
-function build(edits: string[]): string {
+function build(edits: string[], acquire = ACQUIRE): string {
   const replace = (edit: string): string => {
     const [field, operands] = edit.split(/ (.*)/);
     const type = /address|global_stride/.test(field) ? "b64" : "b32";
     return `@%p1 tensormap.replace.tile.${field}.shared::cta.b1024.${type} [map], ${operands};`;
   };
   return `${MAP} ${CLEAR} setp.eq.u32 %p1, %thread, 0; add.s64 %d0, %memory, 512; ${edits.map(replace).join(" ")}
-    tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%memory], [map], 128;`;
+    tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.gpu.sync.aligned [%memory], [map], 128; ${acquire}`;
 }
 
 it("edits the bits that an H200 does", async () => {
@@ -30,8 +32,8 @@ it("edits the bits that an H200 does", async () => {
 });
 
 /** The second half of `memory`, as a tensor of so many words. */
-const tensorOf = (size: number): string =>
-  build(["global_address %d0", "elemtype 2", "box_dim 0, 16", `global_dim 0, ${size}`]);
+const tensorOf = (size: number, acquire?: string): string =>
+  build(["global_address %d0", "elemtype 2", "box_dim 0, 16", `global_dim 0, ${size}`], acquire);
 
 const load = (coordinates: string): string => `@!%p1 exit; mbarrier.init.shared.b64 [full], 1;
   mbarrier.arrive.expect_tx.shared.b64 _, [full], 64;
@@ -48,6 +50,32 @@ it.each([
   words.fill(7, 128);
   await run(`${tensorOf(size)}\n${load(coordinates)}`);
   expect([...words.slice(64, 66)]).toEqual(copied);
+  expect(found()).toEqual(findings);
+});
+
+const EDIT = "@%p1 tensormap.replace.tile.global_dim.global.b1024.b32 [%memory], 0, 100;";
+const RELEASE = "fence.proxy.tensormap::generic.release.gpu;";
+
+it.each([
+  ["is never acquired", "", ["error missing-wait 5"]],
+  ["is acquired at another address", ACQUIRE.replace("]", " + 128]"), ["error missing-wait 5"]],
+  ["is acquired by another thread, before a sync", `@!%p1 ${ACQUIRE} bar.warp.sync -1;`, []],
+  ["is edited after that", `${ACQUIRE} ${EDIT} ${RELEASE}`, ["error missing-wait 5"]],
+  ["is edited and not released", `${EDIT} ${ACQUIRE}`, ["error missing-wait 5"]],
+  ["is edited, released and acquired", `${EDIT} ${RELEASE} ${ACQUIRE}`, []],
+])("a map that %s", async (_, fences, findings) => {
+  const { run, found } = openRig({ checks: ["memory", "race", "init", "sync"] });
+  await run(`${tensorOf(128, fences)}\n${load("0")}`);
+  expect(found()).toEqual(findings);
+});
+
+it.each([
+  ["", ["warning missing-wait 4"]],
+  [ACQUIRE, []],
+])("a map from an earlier launch, after '%s'", async (fence, findings) => {
+  const { run, found } = openRig({ checks: ["memory", "race", "init", "sync"] });
+  await run(tensorOf(128));
+  await run(`${MAP} setp.eq.u32 %p1, %thread, 0; ${fence}\n${load("0")}`);
   expect(found()).toEqual(findings);
 });
 

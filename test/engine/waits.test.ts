@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { openRig } from "./rig.ts";
+import { describeLaunch } from "./harness.ts";
+import { kernelOf, openRig } from "./rig.ts";
 
 /** Each thread's own word of `tile` is at %r0, its opposite number's at %r1, and its word of `memory` at %d0. */
 const PLACES = `.shared .align 8 .b64 full, empty; .reg .pred %leader; setp.eq.u32 %leader, %thread, 0;
@@ -169,6 +170,18 @@ add(
   128,
 );
 
+const [SCALE, FINISH] = ["add.f32 %r2, %r2, %r2;", [END, awaitProducts(0)]];
+const LATE = bad(PRODUCT, "warning missing-wait");
+add("its sums are scaled for the next", [...MULTIPLIED, awaitProducts(0), SCALE, LATE, ...FINISH], 128);
+add("they are fenced again", [...MULTIPLIED, awaitProducts(0), SCALE, START, PRODUCT, ...FINISH], 128);
+add("they go straight on", [...MULTIPLIED, "mov.b32 %r6, %r2; mov.b32 %r2, %r6;", PRODUCT, ...FINISH], 128);
+add("its factor is loaded after the fence", [...FACTORS, START, "ld.shared.u32 %n, [%r0];", LATE, ...FINISH], 128);
+add(
+  "only arithmetic has slipped past the fence",
+  [...FACTORS, "ld.shared.u32 %n, [%r0];", START, "add.f32 %n, %n, %n;", PRODUCT, ...FINISH],
+  128,
+);
+
 async function run(lines: string[], block = 64, checks?: string[]) {
   const rig = openRig({ checks: checks ?? ["memory", "race", "init", "sync"] });
   await rig.run([PLACES, ...lines].join("\n"), { block });
@@ -209,6 +222,37 @@ describe("the race checker", () => {
 it.each(["no wait", "one waits, and tells the others", "no proxy fence"])("%s needs no other checker", async (name) => {
   const { lines } = CASES[name];
   expect((await run(lines, 64, ["sync"])).found()).toEqual(expectedIn(lines));
+});
+
+it.each([
+  ["the same array", 0, ["error missing-wait 3"]],
+  ["its other half", 512, []],
+])("a second parameter overwrites a copy's source, and points to %s", async (_, distance, expected) => {
+  const { gpu, found } = openRig();
+  const overwrite = "ld.param.u64 %d1, [other]; mad.wide.u32 %d1, %thread, 4, %d1; st.global.u32 [%d1], 1;";
+  const ptx = kernelOf([PLACES, COPY, overwrite, "cp.async.wait_all;"].join("\n"));
+  const kernel = gpu.load([ptx.replace(".param .u32 n", ".param .u64 other, .param .u32 n")]).kernel("k");
+  const [{ address }] = gpu.memory.live();
+  const parameters = new Uint8Array(BigInt64Array.of(BigInt(address), BigInt(address + distance), 0n).buffer, 0, 20);
+  await gpu.launch(describeLaunch(kernel, parameters, { block: 64 }));
+  expect(found()).toEqual(expected);
+});
+
+it.each([
+  ["the writer fences", FENCE, "", []],
+  ["the reader fences", "", FENCE, []],
+  ["neither does", "", "", ["error missing-wait 7"]],
+])("a bulk copy reads another block's stores, and %s", async (_, writer, reader, expected) => {
+  const { run: launch, found } = openRig({ checks: ["memory", "race", "init", "sync"] });
+  const flag = "[%memory + 1000]";
+  const lines = [
+    `setp.eq.u32 %p1, %block, 1; @%p1 bra reader; st.global.u32 [%d0], 1; ${writer} ${SYNC}`,
+    `@%leader st.release.gpu.global.u32 ${flag}, 1; ret;`,
+    `reader: ld.acquire.gpu.global.u32 %r2, ${flag}; setp.eq.u32 %p1, %r2, 0; @%p1 bra reader; ${reader}`,
+    ...[init("full", 1) + SYNC, expectBytes(256), load(), awaitPhase(0)],
+  ];
+  await launch([PLACES, ...lines].join("\n"), { block: 64, grid: 2 });
+  expect(found()).toEqual(expected);
 });
 
 it("counts the fence that it does not ask for after cp.async", async () => {

@@ -3,9 +3,9 @@ import type { Footprint } from "../../engine/api.ts";
 import type { Checker } from "../../engine/checker.ts";
 import type { Finding } from "../../findings/finding.ts";
 import type { Allocation } from "../../machine/allocation.ts";
-import type { Guards } from "./code.ts";
 import { describeShortfall } from "./describe.ts";
 import { findShortfall } from "./shortfall.ts";
+import { type Guards, valueOfSize } from "./sizes.ts";
 
 /** What launches have done to one allocation. */
 interface History {
@@ -24,7 +24,7 @@ export const grids: Checker = {
   footprints: "reads",
   code: () => import("./code.ts"),
 
-  inspect() {
+  inspect({ memory }) {
     const histories = new WeakMap<Allocation, History>();
     const suspects = new Map<string, { kernel: string; history: History; end: number; finding: Finding }>();
 
@@ -38,13 +38,16 @@ export const grids: Checker = {
     }
 
     return {
-      begin: ({ launch, prepared, scene }) => ({
+      begin: (view) => ({
         review({ footprints, death }) {
+          const { launch, prepared, scene } = view;
           const { symbol } = launch.kernel;
           for (const footprint of footprints) note(symbol, footprint);
           const key = `${symbol} ${launch.test}`;
           if (death || suspects.has(key)) return;
-          const shortfall = findShortfall(launch, prepared.image.facts.plugins.grids as Guards, footprints);
+          const shortfall = findShortfall(launch, prepared.image.facts.plugins.grids as Guards, footprints, (size) =>
+            valueOfSize(size, view, memory),
+          );
           if (!shortfall) return;
           const { footprint } = shortfall;
           const finding = describeShortfall(scene(), shortfall);

@@ -19,5 +19,5 @@ const noteVisits = (variables: number): AccessHooks => ({
 export const instrument: Instrumenter = (kernel) => ({
   facts: (): PeerFacts => ({ isOrderWhole: isOrderWhole(kernel) }),
   access: (_site, _facts, space) =>
-    kernel.reachesPeers && space === "shared" ? noteVisits(kernel.sharedVariables) : undefined,
+    kernel.reachesPeers && space === "shared" ? noteVisits(kernel.shared.length) : undefined,
 });

@@ -18,7 +18,12 @@ function usesAnotherStride({ pitch, width, count }: Rows, touched: Footprint[], 
   const end = Math.max(...touched.map((each) => each.end));
   const column = ((end - 1) % pitch) + 1;
   const isPacked = end === width * count && end <= pitch * (count - 1);
-  return isPacked || column < width || (column > width && column + WIDEST_VECTOR < reach);
+  const stride = (end - width) / (count - 1);
+  const takesEachRow = touched.some((each) => each.end === end && each.bytes % (width * count) === 0);
+  const isSpread = takesEachRow && Number.isInteger(stride) && stride >= width && stride < pitch;
+  return (
+    isPacked || (isSpread && column === width) || column < width || (column > width && column + WIDEST_VECTOR < reach)
+  );
 }
 
 export const pitch: Checker = {

@@ -13,11 +13,11 @@ import { type Access, mayAlias, sharedCompany } from "./spared.ts";
 const MOST_GROUPS = 32;
 
 export function raceFactsOf(kernel: KernelView, roles: RaceFacts["roles"]): RaceFacts {
-  const { functions, sites, sharedVariables, polling } = kernel;
+  const { functions, sites, shared, polling } = kernel;
   const accesses = functions.flatMap(accessesOf).filter(({ site }) => roles[site].checked);
   const checked = accesses.map(({ facts }) => facts);
   const formulas = new Formulas(functions[0]);
-  const sharedGranules = Array.from({ length: sharedVariables }, (_, variable) =>
+  const sharedGranules = Array.from({ length: shared.length }, (_, variable) =>
     granuleOf(checked.filter((access) => mayReachShared(access, variable))),
   );
   const libraryPolls = polling.reads.some(

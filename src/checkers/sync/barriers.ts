@@ -14,6 +14,8 @@ export const { doubts: SiteDoubts } = Site.extend("sync", { doubts: "i32" });
 export interface Skip {
   around: number;
   after: number;
+  /** Only its lines tell going around from an early return. */
+  isDoubtful: boolean;
 }
 
 export interface SyncFacts {
@@ -54,5 +56,7 @@ function checkNoneSkipped(run: Execution, waiting: number[]): void {
   if ((exits & arena.get(run.block.pointer, BlockExits)) === 0) return;
   const present = waiting.reduce((threads, each) => threads + laneCount(run.arena.get(each, Strand.waiting)), 0);
   const absent = threadsIn(run.job.block) - present;
-  if (absent > 0) run.record("barrier-skipped", { ...waiterOf(run, strand), strand }, () => ({ present, absent }));
+  const isDoubtful = [outermost, ...inner].every((skip) => !skip?.around || skip.isDoubtful);
+  if (absent > 0)
+    run.record("barrier-skipped", { ...waiterOf(run, strand), strand }, () => ({ present, absent, isDoubtful }));
 }

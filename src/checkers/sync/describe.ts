@@ -13,7 +13,7 @@ declare module "../../engine/incidents.ts" {
     "other-mask": { lanes: number };
     "absent-members": { lanes: number; elsewhere: number };
     "barrier-divergence": { waiters: Waiter[] };
-    "barrier-skipped": { present: number; absent: number };
+    "barrier-skipped": { present: number; absent: number; isDoubtful: boolean };
   }
 }
 
@@ -61,8 +61,9 @@ export const SYNC_INCIDENTS: IncidentKinds = {
   "barrier-skipped": {
     sameCause: inOneKernel,
     describe(scene, incident) {
-      const { present, absent } = incident.detail;
+      const { present, absent, isDoubtful } = incident.detail;
       const more = {
+        severity: isDoubtful ? ("warning" as const) : ("error" as const),
         label: waitingHere(present, scene.threadName(incident.first), "barrier"),
         notes: [say.divergenceUndefined],
       };

@@ -1,6 +1,15 @@
 /** Tells a thread that has branched around a barrier from one that has returned early, by where it left the kernel. */
 import { passParkedOn, type Shapes } from "../../compiler/analysis/shapes.ts";
-import { accessesIn, type BasicBlock, type IrFunction, nodesOf, onlyExits, registersOf } from "../../compiler/ir.ts";
+import {
+  accessesIn,
+  type BasicBlock,
+  type IrFunction,
+  type Node,
+  nodesOf,
+  onlyExits,
+  registersOf,
+} from "../../compiler/ir.ts";
+import type { SourcePosition } from "../../ptx/module.ts";
 import type { Skip } from "./barriers.ts";
 
 function reachableFrom(start: BasicBlock[], stopsAt: (block: BasicBlock) => boolean = () => false): BasicBlock[] {
@@ -52,6 +61,16 @@ function isMergedReturn(barrier: BasicBlock, after: BasicBlock[], common: BasicB
   return common.some(({ nodes }) => nodes.some(({ inputs }) => registersOf(inputs).some((each) => computed.has(each))));
 }
 
+/** A merged statement has no line, or that of one of the two. So a store on a later line than all the rest was written once. */
+function hasOwnLines(fn: IrFunction, common: BasicBlock[]): boolean {
+  const outermost = (position: SourcePosition | undefined): SourcePosition | undefined =>
+    position?.inlinedAt ? outermost(position.inlinedAt) : position;
+  const lineOf = ({ position }: Node): number => (position?.isGuess ? 0 : (outermost(position)?.line ?? 0));
+  const before = fn.blocks.filter((block) => !common.includes(block)).flatMap(({ nodes }) => nodes.map(lineOf));
+  const last = before.reduce((a, b) => Math.max(a, b), 0);
+  return accessesIn(common).some((node) => node.facts.kind !== "load" && lineOf(node) > last);
+}
+
 /** Gives each way out of a function a bit. Beyond 32, several share one. */
 export function exitBits({ blocks }: IrFunction): Map<BasicBlock, number> {
   const leaves = (block: BasicBlock): boolean =>
@@ -68,7 +87,8 @@ export function findSkips(fn: IrFunction, shapes: Shapes, waiting: BasicBlock[])
     const elsewhere = others[block.index];
     const ofOthers = new Set(reachableFrom(fn.blocks.filter(({ index }) => elsewhere.has(index))));
     const common = after.filter((each) => ofOthers.has(each));
-    const isSkippable = after.some(({ index }) => elsewhere.has(index)) && !isMergedReturn(block, after, common);
-    return { around: isSkippable ? exitsOf(common) : 0, after: exitsOf(after) };
+    const isDoubtful = isMergedReturn(block, after, common);
+    const isSkippable = after.some(({ index }) => elsewhere.has(index)) && (!isDoubtful || hasOwnLines(fn, common));
+    return { around: isSkippable ? exitsOf(common) : 0, after: exitsOf(after), isDoubtful: isSkippable && isDoubtful };
   });
 }

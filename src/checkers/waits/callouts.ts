@@ -13,6 +13,8 @@ export const CALLOUTS = defineCallouts("waits", {
     takes: ["i32", "i32", "f64"],
     handle: (run, site, lanes, input) => run.own(Uses).step(site, lanes, input),
   },
+  /** A change to a register of the product at `issue`. */
+  change: { takes: ["i32", "i32"], handle: (run, site, issue) => run.own(Uses).changeOperand(site, issue) },
   /** A use of what the product at `issue` last gave. */
   sum: {
     takes: ["i32", "i32", "i32"],

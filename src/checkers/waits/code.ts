@@ -3,18 +3,19 @@ import { nodesOf } from "../../compiler/ir.ts";
 import { CURRENT, callOut, MASK, placeOf, tellOfLanes } from "../../compiler/support/current.ts";
 import { eachRequest, type Visit } from "../../compiler/support/requests.ts";
 import { LANES, Site, WARPGROUP, Warp } from "../../machine/abi.ts";
-import { type AccessFacts, bytesOf, isStrong, mayBeIn } from "../../machine/compiled.ts";
+import { type AccessFacts, bytesOf, isStrong, MAP_STEPS, mayBeIn, type Root } from "../../machine/compiled.ts";
 import { followOrder } from "../../services/order/following-code.ts";
 import { element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { CALLOUTS } from "./callouts.ts";
 import type { WaitFacts } from "./facts.ts";
 import { LOG, LogEntry, RegionMarks, WarpLog } from "./layout.ts";
+import { findLateChanges } from "./operands.ts";
 import { findEarlySums } from "./sums.ts";
 
 type Space = "global" | "shared";
 
 const COARSEST_GRANULE = 4;
-const TOLD_STEPS = ["complete", "commit", "wait", "track", "fence"];
+const TOLD_STEPS = ["complete", "commit", "wait", "track", "fence", ...MAP_STEPS];
 
 const tell: Visit = (code, group) => code.f.emit(tellOfLanes(code, CALLOUTS.access, group));
 
@@ -47,6 +48,12 @@ const LOGGED_IN_SHARES = eachRequest("waits.shares", (code, group) => {
 const STORE = eachRequest("waits.store", tell);
 const GLOBAL_LOAD = eachRequest("waits.global", tell, (_, region) => RegionMarks.isCopiedTo.load(region));
 
+const isAliased = (_: AccessCode, region: I64): I32 => RegionMarks.isAliased.load(region);
+const IF_ALIASED = {
+  logged: eachRequest("waits.logged.aliased", log, isAliased),
+  told: eachRequest("waits.told.aliased", tell, isAliased),
+};
+
 /** A load calls out only while its warp may not know that the last copy to its cells is over. */
 function sharedLoad(granule: number): AccessHooks {
   const doubtsAt = ({ f, plan }: AccessCode, marks: I64, doubts: I64, offset: I64): I32 => {
@@ -76,15 +83,30 @@ function sharedLoad(granule: number): AccessHooks {
 const mayAlias = (a: AccessFacts, b: AccessFacts): boolean =>
   a.roots.length === 0 || b.roots.length === 0 || a.roots.some((root) => b.roots.includes(root));
 
-const mayClash = (a: AccessFacts, b: AccessFacts, space: Space): boolean =>
-  (a.kind !== "load" || b.kind !== "load") && mayBeIn(b, space) && mayAlias(a, b);
+const couldClash = (a: AccessFacts, b: AccessFacts, space: Space): boolean =>
+  (a.kind !== "load" || b.kind !== "load") && mayBeIn(b, space);
 
-function factsOf({ sites, functions }: KernelView, accesses: AccessFacts[]): WaitFacts {
+const mayClash = (a: AccessFacts, b: AccessFacts, space: Space): boolean => couldClash(a, b, space) && mayAlias(a, b);
+
+function aliasesAmong(own: AccessFacts[], accesses: AccessFacts[]): WaitFacts["aliases"] {
+  const rootsOf = (all: AccessFacts[], writes: boolean): Root[] => [
+    ...new Set(all.flatMap((each) => (mayBeIn(each, "global") && (!writes || each.kind !== "load") ? each.roots : []))),
+  ];
+  const pairs = (mine: Root[], others: Root[]): WaitFacts["aliases"] =>
+    mine.flatMap((root) => others.filter((other) => other !== root).map((other): [Root, Root] => [root, other]));
+  return [
+    ...pairs(rootsOf(own, false), rootsOf(accesses, true)),
+    ...pairs(rootsOf(own, true), rootsOf(accesses, false)),
+  ];
+}
+
+function factsOf({ sites, functions, synchronises, reachesPeers }: KernelView, accesses: AccessFacts[]): WaitFacts {
   const own = accesses.filter(({ issue }) => issue !== undefined);
   const unfenced = own.filter(({ issue = 0 }) => sites[issue].async?.queue !== "copy");
   const stores = accesses.filter(({ issue, kind }) => issue === undefined && kind !== "load");
-  const isFenced = (space: Space): boolean =>
-    unfenced.some((each) => mayBeIn(each, space) && stores.some((store) => mayClash(each, store, space)));
+  const isFenced = (space: Space, clashes = mayClash): boolean =>
+    unfenced.some((each) => mayBeIn(each, space) && stores.some((store) => clashes(each, store, space)));
+  const isFollowed = synchronises || isFenced("shared");
   const counted = functions
     .flatMap((fn) => [...nodesOf(fn)])
     .flatMap((node) => {
@@ -95,8 +117,12 @@ function factsOf({ sites, functions }: KernelView, accesses: AccessFacts[]): Wai
   return {
     granule: Math.max(2, Math.min(COARSEST_GRANULE, ...new Set(pieces))),
     counted,
-    fenced: { global: isFenced("global"), shared: isFenced("shared") },
-    signals: accesses.some((access) => isStrong(access) && access.issue === undefined && mayBeIn(access, "global")),
+    fenced: { global: isFenced("global", isFollowed ? couldClash : mayClash), shared: isFenced("shared") },
+    signals:
+      reachesPeers ||
+      sites.some(({ barrier }) => barrier?.mode.startsWith("cluster")) ||
+      accesses.some((access) => isStrong(access) && access.issue === undefined && mayBeIn(access, "global")),
+    aliases: aliasesAmong(own, accesses),
   };
 }
 
@@ -115,16 +141,20 @@ export const instrument: Instrumenter = (kernel) => {
     access(_, access, space) {
       if (space === "local" || access.mbarrier || access.constant) return undefined;
       const isOwn = access.issue !== undefined;
-      if (!(isOwn ? accesses : own).some((other) => mayClash(access, other, space))) return undefined;
+      const others = (isOwn ? accesses : own).filter((other) => couldClash(access, other, space));
+      if (!others.some((other) => mayAlias(access, other)))
+        return space === "global" && others.length > 0 ? IF_ALIASED[isOwn ? "logged" : "told"] : undefined;
       if (isOwn) return access.byWarpgroup ? LOGGED_IN_SHARES : LOGGED;
       return access.kind === "load" ? loads[space] : STORE;
     },
 
     function({ f, fn }) {
-      const early = findEarlySums(kernel, fn);
+      const [early, changes] = [findEarlySums(kernel, fn), findLateChanges(kernel, fn)];
       return {
         node(node, values) {
           for (const { site, issue } of early.get(node) ?? []) f.emit(callOut(module, CALLOUTS.sum)(site, MASK, issue));
+          for (const issue of changes.get(node) ?? [])
+            f.emit(callOut(module, CALLOUTS.change)(kernel.addSite(fn, node), issue));
           if (node.op !== "async") return;
           const { step = "", queue } = sites[node.site].async ?? {};
           if (!TOLD_STEPS.includes(step)) return;

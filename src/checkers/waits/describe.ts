@@ -90,8 +90,31 @@ export const WAIT_INCIDENTS: IncidentKinds = {
 
   "unfenced-product": {
     sameCause: (kept, added) => kept.kernel === added.kernel && kept.finding.message.en === added.finding.message.en,
-    describe: (scene, incident) =>
-      error(scene, incident, "missing-wait", say.unfencedProduct(scene.kernel), say.addProductFence),
+    describe(scene, incident) {
+      const { change } = incident.detail;
+      if (change === undefined)
+        return error(scene, incident, "missing-wait", say.unfencedProduct(scene.kernel), say.addProductFence);
+      return error(scene, incident, "missing-wait", say.changedOperand(scene.kernel), say.fenceAgain, {
+        severity: "warning",
+        related: relate(say.changedHere, scene.locate(change)),
+        notes: [say.ptxasMends],
+      });
+    },
+  },
+
+  "unfenced-map": {
+    sameCause: (kept, added) => kept.kernel === added.kernel && kept.finding.message.en === added.finding.message.en,
+    describe(scene, incident) {
+      const { place, lacks, store } = incident.detail;
+      const allocation = place.space === "global" ? scene.circumstances.memory.withRegion(place.region) : undefined;
+      if (allocation?.kind === "constant") return undefined;
+      const { name, related } = scene.describe(place);
+      return error(scene, incident, "missing-wait", say.unfencedMap(scene.kernel, name, lacks), say.fenceMap[lacks], {
+        severity: store === undefined ? "warning" : "error",
+        related: [...(store === undefined ? [] : relate(say.storedHere, scene.locate(store))), ...related],
+        notes: [say.mapIsCached],
+      });
+    },
   },
 
   "unfinished-copy": {

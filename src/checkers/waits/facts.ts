@@ -1,4 +1,4 @@
-import type { KernelFacts } from "../../machine/compiled.ts";
+import type { KernelFacts, Root } from "../../machine/compiled.ts";
 
 export interface WaitFacts {
   /** The log2 of the bytes that one cell covers: the narrowest piece that an operation moves. */
@@ -9,6 +9,8 @@ export interface WaitFacts {
   fenced: Record<"global" | "shared", boolean>;
   /** Blocks may order each other through global memory. */
   signals: boolean;
+  /** Pointers whose accesses clash only if a launch gives them one allocation. */
+  aliases: [own: Root, other: Root][];
 }
 
 /** Undefined for a kernel with no asynchronous operation. */

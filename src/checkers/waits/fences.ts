@@ -17,6 +17,7 @@ export interface Stores extends WarpEvent {
   kind: AccessKind;
   /** Those of the block that made them. */
   fences: Fences;
+  mapReleases: Fences;
   /** Who comes after a fence for all of them. */
   fenced: Learned;
 }

@@ -39,18 +39,30 @@ export const waits: Checker = {
     finish: (run) => waitFacts(run.kernel.facts) && [...run.own(Uses).excused],
   },
 
-  inspect() {
+  inspect({ arena }) {
     const excused = new Map<string, Unchecked>();
     return {
-      begin: ({ prepared: { image, kernel } }) => ({
-        end(brought) {
-          for (const site of (brought as (number[] | undefined)[]).flatMap((sites) => sites ?? [])) {
-            const location = image.facts.sites[site].location ?? kernel.location();
-            excused.set(lineOf(location), { what: UNFENCED_COPY, count: 1, location });
-          }
-          return undefined;
-        },
-      }),
+      begin({ prepared: { image, kernel }, resolve }) {
+        const facts = waitFacts(image.facts);
+        if (!facts) return undefined;
+        const aliased = facts.aliases.flatMap(
+          ([own, other]) => (resolve(own) === resolve(other) && resolve(own)) || [],
+        );
+        const mark = (isAliased: number) => (): void => {
+          for (const { region } of aliased) arena.set(region, RegionMarks.isAliased, isAliased);
+        };
+        return {
+          enter: mark(1),
+          leave: mark(0),
+          end(brought) {
+            for (const site of (brought as (number[] | undefined)[]).flatMap((sites) => sites ?? [])) {
+              const location = image.facts.sites[site].location ?? kernel.location();
+              excused.set(lineOf(location), { what: UNFENCED_COPY, count: 1, location });
+            }
+            return undefined;
+          },
+        };
+      },
       unchecked: () => [...excused.values()],
     };
   },

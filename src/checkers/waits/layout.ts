@@ -11,6 +11,8 @@ export const RegionMarks = Region.extend("waits", {
   doubts: "i64",
   /** In global memory: whether a copy has ever written there. */
   isCopiedTo: "i32",
+  /** And whether two parameters of the running launch point into it, one of which an operation uses. */
+  isAliased: "i32",
 });
 
 /** One lane's access on behalf of an operation. They are listed, so that an operation costs one call and not one for each. */

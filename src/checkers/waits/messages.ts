@@ -212,6 +212,44 @@ export const addProductFence: Text = {
   zh: "在设置好累加器之后、第一条 `wgmma` 之前执行 `wgmma.fence`",
 };
 
+export const changedOperand = (kernel: string): Text => ({
+  en: `\`${kernel}\` changes a register of a \`wgmma\` after the last \`wgmma.fence\``,
+  zh: `\`${kernel}\` 在最后一次 \`wgmma.fence\` 之后改动了 \`wgmma\` 的寄存器`,
+});
+
+export const changedHere: Text = { en: "changed here", zh: "在这里改动" };
+
+export const fenceAgain: Text = {
+  en: "run `wgmma.fence` between this change and the `wgmma`",
+  zh: "在这次改动和 `wgmma` 之间执行 `wgmma.fence`",
+};
+
+export const ptxasMends: Text = {
+  en: "PTX leaves this undefined. ptxas usually adds the fence, or runs the products one by one, and says so with `-Xptxas -v`.",
+  zh: "PTX 未定义这种行为。ptxas 通常会补上栅栏或逐个执行矩阵乘，加上 `-Xptxas -v` 可以看到它的提示。",
+};
+
+export const unfencedMap = (kernel: string, memory: Text, lacks: "release" | "acquire"): Text => ({
+  en: `\`${kernel}\` uses a tensor map in ${memory.en} with no \`fence.proxy.tensormap::generic.${lacks}\` since it was written`,
+  zh: `\`${kernel}\` 使用了${memory.zh}中的张量映射，而它被写入之后没有执行过 \`fence.proxy.tensormap::generic.${lacks}\``,
+});
+
+export const mapIsCached: Text = {
+  en: "Tensor copies keep maps in a cache of their own, which may still hold an older map from this address.",
+  zh: "张量拷贝把映射保存在自己的缓存里，其中可能还留着这个地址上的旧映射。",
+};
+
+export const fenceMap: Record<"release" | "acquire", Text> = {
+  release: {
+    en: "write the map with `tensormap.cp_fenceproxy`, or run the releasing fence after the stores and before the acquiring one",
+    zh: "用 `tensormap.cp_fenceproxy` 写入映射，或者在写入之后、获取栅栏之前执行释放栅栏",
+  },
+  acquire: {
+    en: "run that fence on the map's address in each block before the first use, or pass the map as a `const __grid_constant__` parameter",
+    zh: "在每个线程块第一次使用之前对映射的地址执行该栅栏，或者把映射作为 `const __grid_constant__` 参数传入",
+  },
+};
+
 export const unfinished = (kernel: string, side: Side): Text => ({
   en: `a block of \`${kernel}\` ends while a bulk copy may still be ${side === "source" ? "reading" : "writing"} its shared memory`,
   zh: `\`${kernel}\` 的线程块结束时，批量拷贝可能仍在${side === "source" ? "读取" : "写入"}它的共享内存`,

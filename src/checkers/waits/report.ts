@@ -54,7 +54,8 @@ declare module "../../engine/incidents.ts" {
     "early-use": EarlyUse;
     /** `fence` is one that ran, but not between the two. */
     "unfenced-store": { place: Place; use: EarlyUse["use"]; store: { site: number; lane: number }; fence?: number };
-    "unfenced-product": object;
+    /** With no `change` to its registers, no fence has run at all. */
+    "unfenced-product": { change: number | undefined };
     "unfinished-copy": { side: Side };
   }
 }

@@ -39,6 +39,11 @@ export class Cells<Value> {
   }
 }
 
+export interface Store {
+  stores: Stores;
+  lane: number;
+}
+
 export interface Shadow {
   region: number;
   space: "global" | "shared";
@@ -46,13 +51,13 @@ export interface Shadow {
   writers: Cells<Transfer>;
   readers: Cells<readonly Transfer[]>;
   /** By word, the ordinary store that it holds. */
-  stores: Cells<{ stores: Stores; lane: number }>;
+  stores: Cells<Store>;
 }
 
-export const newShadow = (region: number, space: Shadow["space"], writers = new Cells<Transfer>()): Shadow => ({
+export const newShadow = (region: number, space: Shadow["space"]): Shadow => ({
   region,
   space,
-  writers,
+  writers: new Cells(),
   readers: new Cells(),
   stores: new Cells(),
 });

@@ -11,7 +11,7 @@ export interface EarlyUse {
 /** `wgmma.wait_group` allows at most seven groups to stay pending. */
 const OLDEST = 8;
 /** The compiler copies accumulators freely, and ptxas folds those copies away. */
-const ONLY_MOVES = /^(?:mov|selp|prmt)\.|^cvt\.[su]\d+\.[su]\d+$/;
+export const ONLY_MOVES = /^(?:mov|selp|prmt)\.|^cvt\.[su]\d+\.[su]\d+$/;
 
 /** What may hold at one point of a function. */
 class Pending {

@@ -11,8 +11,9 @@ import { type WaitFacts, waitFacts } from "./facts.ts";
 import type { Stores } from "./fences.ts";
 import { RegionMarks, SLOTS } from "./layout.ts";
 import { type Log, takeLog } from "./log.ts";
+import { findMap } from "./maps.ts";
 import { reportEarlyUse, reportUnfenced, reportUnfinished, type Use } from "./report.ts";
-import { Cells, newShadow, type Shadow } from "./shadow.ts";
+import { newShadow, type Shadow } from "./shadow.ts";
 
 const MOST_READERS = 32;
 const NO_READERS: readonly Transfer[] = [];
@@ -32,8 +33,8 @@ export class Uses {
   private readonly facts: WaitFacts;
   private readonly cellBytes: number;
   private readonly sharedShadows = new Map<number, Shadow>();
-  /** Where blocks may order each other, they see each other's copies to global memory. */
-  private readonly globalWriters = new Map<number, Cells<Transfer>>();
+  /** Where blocks may order each other, they see each other's stores and copies in global memory. */
+  private readonly commonShadows = new Map<number, Shadow>();
   /** By table of doubts, the batches that hold its slots, and the next to give. */
   private readonly slots = new Map<number, { holders: Batch[]; next: number }>();
   /** The last list of readers that was extended, which the next cell nearly always shares. */
@@ -105,7 +106,11 @@ export class Uses {
     if (step === "commit") queue.commit(lanes);
     else if (step === "wait")
       queue.wait(run.blame(site), lanes, run.arena.word(input + 4 * firstLane(lanes)), sourceOnly);
-    else if (step === "fence" && kind === "mma") warp.hasFencedRegisters = true;
+    else if (step === "fence" && kind === "mma") {
+      warp.hasFencedRegisters = true;
+      warp.changes.clear();
+    } else if (step === "releaseMap") run.block.own(BlockState).mapReleases.add(run, site, lanes, undefined);
+    else if (step === "acquireMap" || step === "useMap") this.visitMaps(step, site, lanes, input);
     else if (step === "fence") run.block.own(BlockState).fences.add(run, run.blame(site), lanes, space);
     else {
       if (step === "complete") this.drain();
@@ -119,6 +124,10 @@ export class Uses {
     const use = { site, thread: this.warpIndex * LANES + firstLane(lanes), kind: "load", queue: undefined } as const;
     if (batch && !batch.isOver(this.run, use.thread, 0, "destination"))
       reportEarlyUse(this.run, use, { batch, site: issue, lane: 0, kind: "store" }, "destination");
+  }
+
+  changeOperand(site: number, issue: number): void {
+    this.warp.changes.set(issue, this.run.blame(site));
   }
 
   endBlock(): void {
@@ -135,8 +144,19 @@ export class Uses {
     const batch = warp.queues.mma.batchFor(issue, false);
     batch.lanes |= 1;
     warp.products.set(issue, batch);
-    if (!warp.hasFencedRegisters)
-      run.record("unfenced-product", { site: issue, thread: run.threadAt(firstLane(lanes)), lanes }, () => ({}));
+    const change = warp.hasFencedRegisters ? warp.changes.get(issue) : undefined;
+    if (warp.hasFencedRegisters && change === undefined) return;
+    const where = { site: issue, thread: run.threadAt(firstLane(lanes)), lanes, variety: `${change === undefined}` };
+    run.record("unfenced-product", where, () => ({ change }));
+  }
+
+  private visitMaps(step: "acquireMap" | "useMap", site: number, active: number, addresses: number): void {
+    const { run } = this;
+    run.own(Mbarriers).eachAlike(active, addresses, 2, (lanes, [low, high]) => {
+      const map = findMap(run, (BigInt(high >>> 0) << 32n) | BigInt(low >>> 0), (region) => this.shadowOf(region));
+      if (map && step === "useMap") run.block.own(BlockState).maps.use(run, site, lanes, map);
+      else if (map) run.block.own(BlockState).maps.acquire(run, lanes, map);
+    });
   }
 
   /** Gives the copies just made at `issue`, or else all so far, to the mbarriers at these addresses. */
@@ -256,8 +276,8 @@ export class Uses {
   private storesOf(site: number, lanes: number, kind: AccessKind): Stores {
     const { run } = this;
     const { blockFirst, warp, when } = eventOf(run, lanes);
-    const { fences } = run.block.own(BlockState);
-    return { blockFirst, warp, lanes, when, site: run.blame(site), kind, fences, fenced: new Learned() };
+    const { fences, mapReleases } = run.block.own(BlockState);
+    return { blockFirst, warp, lanes, when, site: run.blame(site), kind, fences, mapReleases, fenced: new Learned() };
   }
 
   private partOf(warp: WarpState, site: number, region: number): Part {
@@ -312,11 +332,11 @@ export class Uses {
   private shadowOf(region: number): Shadow {
     const { run } = this;
     const isShared = run.arena.get(region, RegionMarks.marks) !== 0;
-    const shadows = isShared ? this.sharedShadows : run.block.own(BlockState).globalShadows;
+    const global = this.facts.signals ? this.commonShadows : run.block.own(BlockState).globalShadows;
+    const shadows = isShared ? this.sharedShadows : global;
     const known = shadows.get(region);
     if (known) return known;
-    if (!isShared && this.facts.signals && !this.globalWriters.has(region)) this.globalWriters.set(region, new Cells());
-    const shadow = newShadow(region, isShared ? "shared" : "global", this.globalWriters.get(region));
+    const shadow = newShadow(region, isShared ? "shared" : "global");
     shadows.set(region, shadow);
     return shadow;
   }

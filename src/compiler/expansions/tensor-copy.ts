@@ -32,7 +32,8 @@ const loadMap = (tensor: Operand): Template => ptx`
   ${pointerTo("map", tensor, "")}
   .reg .b32 ${MAP_WORDS}, mapLow, mapHigh;
   ${times(MAP_WORDS.length / 2, (at) => ptx`ld.v2.b32 {${MAP_WORDS.slice(2 * at, 2 * at + 2)}}, [map + ${8 * at}];`)}
-  mov.b64 {mapLow, mapHigh}, map;`;
+  mov.b64 {mapLow, mapHigh}, map;
+  async.useMap mapLow, mapHigh;`;
 
 /**
  * Runs `step` for each `stride` bytes of the box that `[map, {coordinates}]` names. It finds them at `inTensor` and
@@ -222,7 +223,14 @@ const publish: Expansion = ({ operands: [target, source] }) => ptx`
   bar.warp.sync 0xffffffff;
   ld.shared.b32 word, [from];
   st.global.b32 [to], word;
+  async.releaseMap;
   bar.warp.sync 0xffffffff;`;
+
+const acquire: Expansion = ({ operands: [tensor] }) => ptx`
+  ${pointerTo("map", tensor, "")}
+  .reg .b32 low, high;
+  mov.b64 {low, high}, map;
+  async.acquireMap low, high;`;
 
 export const TENSOR_COPIES: Record<string, Expansion> = {
   "cp.async.bulk.tensor": copy,
@@ -230,4 +238,6 @@ export const TENSOR_COPIES: Record<string, Expansion> = {
   "cp.reduce.async.bulk.tensor": reduce,
   "tensormap.replace": replace,
   "tensormap.cp_fenceproxy": publish,
+  "fence.proxy.tensormap::generic.release": () => ptx`async.releaseMap;`,
+  "fence.proxy.tensormap::generic.acquire": acquire,
 };

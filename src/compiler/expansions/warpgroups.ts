@@ -144,7 +144,7 @@ const multiply: Expansion = ({ modifiers, operands: [d, a, b, ...rest] }) => {
     mov.pred keeps, ${keepsSums};
     ${inRegisters ? NOTHING : readDescriptor(left, a)}
     ${readDescriptor(right, b)}
-    async.issue.mma;
+    async.issue.mma ${[...accumulators, ...(inRegisters ? a.items : [])]};
     ${rows.code}
     ${slicesOf(shape.n, Math.min(sparse ? 32 : 64, MOST_ELEMENTS / shape.k)).map(slice)}
     async.complete.mma ${accumulators};`;

@@ -6,7 +6,7 @@ import { alignUp } from "../../wasm/struct.ts";
 import type { LinkedFunction, LinkedModules, LinkedVariable } from "../linked.ts";
 
 const SWIZZLE_BYTES = 1024;
-const SMALLEST_MATRIX_BYTES = 128;
+const BANKS_BYTES = 128;
 
 /** Thrown for what drywarp cannot run. The instruction becomes a stop, which matters only if it is reached. */
 export class Unsupported extends Error {}
@@ -82,17 +82,25 @@ export class KernelScope {
   }
 
   /** All dynamic shared arrays are one variable. */
-  sharedNumber(variable: Variable): number {
+  sharedNumber(variable: Variable, rank: number): number {
     const dynamic = isDynamicShared(variable);
     return this.numberShared(dynamic ? "dynamic" : variable, {
       name: variable.name,
       bytes: dynamic ? undefined : variable.bytes,
+      align: variable.align,
+      rank,
     });
   }
 
   /** The kilobyte that the driver keeps in each block, where cooperative groups put their scratch space. */
   reservedShared(): number {
-    return this.numberShared("reserved", { name: "reserved shared memory", bytes: 1024, preset: true });
+    return this.numberShared("reserved", {
+      name: "reserved shared memory",
+      bytes: 1024,
+      align: 1024,
+      rank: 0,
+      preset: true,
+    });
   }
 
   /** The functions that an indirect call may reach: those named by an initialiser or a `mov`. */
@@ -116,14 +124,19 @@ export class KernelScope {
   private numberShared(key: Variable | string, variable: Omit<SharedVariable, "address">): number {
     const number = this.sharedNumbers.get(key) ?? this.shared.length;
     this.sharedNumbers.set(key, number);
-    this.shared[number] ??= { ...variable, address: sharedAddressOf(number) + this.describedOffset(variable.bytes) };
+    this.shared[number] ??= { ...variable, address: sharedAddressOf(number) + this.describedOffset(variable) };
     return number;
   }
 
-  /** Dynamic shared memory starts at 0. The others go down from the top, each aligned for any swizzle. */
-  private describedOffset(bytes = 0): number {
-    const offset = this.lowestDescribed - alignUp(bytes + 1, SWIZZLE_BYTES);
-    if (bytes < SMALLEST_MATRIX_BYTES || offset <= 0) return 0;
+  /**
+   * Dynamic shared memory starts at 0. The others go down from the top, so that no round index leads from one into another.
+   * Any that could hold a matrix is aligned for any swizzle.
+   */
+  private describedOffset({ bytes, align }: Omit<SharedVariable, "address">): number {
+    if (bytes === undefined) return 0;
+    const unit = Math.max(align, bytes < SHARED_ADDRESS.smallestMatrix ? BANKS_BYTES : SWIZZLE_BYTES);
+    const offset = Math.floor((this.lowestDescribed - bytes - 1) / unit) * unit;
+    if (offset <= 0) return 0;
     this.lowestDescribed = offset;
     return offset;
   }

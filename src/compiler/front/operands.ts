@@ -134,7 +134,11 @@ export class Operands extends IrWriter {
       const home = { space: "parameter", offset: parameterOffset, bytes: variable.bytes } as const;
       return this.displace(this.produce({ op: "special", name: "parameters", home }, "b64"), parameterOffset);
     }
-    if (variable?.space === "shared") return this.sharedAddress(this.scope.sharedNumber(variable));
+    if (variable?.space === "shared") {
+      const ofModule = this.variables.size + (program.variable(name, this.linked.module)?.index ?? 0);
+      const rank = this.variables.has(name) ? [...this.variables.keys()].indexOf(name) : ofModule;
+      return this.sharedAddress(this.scope.sharedNumber(variable, rank));
+    }
     if (variable?.space === "local" || variable?.space === "param") {
       return this.produce({ op: "localObject", offset: this.localOffset(variable), bytes: variable.bytes }, "b64");
     }

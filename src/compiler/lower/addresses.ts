@@ -4,11 +4,12 @@ import { type I64, i32, i64, type Statement } from "../../wasm/wat.ts";
 import { CURRENT, FRAME } from "../support/current.ts";
 
 export function localAddress({ offset, bytes }: { offset: number; bytes: number }): I64 {
-  const { tag, tagShift, sizeShift, wordShift, middle } = LOCAL_ADDRESS;
+  const { tag, tagShift, sizeShift, wordShift, middle, scatter, scatterMask } = LOCAL_ADDRESS;
   const inWord = offset % 4;
   const described = (BigInt(tag) << BigInt(tagShift)) | (BigInt(bytes + inWord) << BigInt(sizeShift));
   const storedAt = i32.shr_u(i32.add(Frame.localBase.load(FRAME), offset), 2);
-  return i64.add(i64.shl(i64.unsigned(storedAt), wordShift), described + BigInt(middle + inWord));
+  const beyond = i64.unsigned(i32.and(i32.mul(storedAt, scatter), scatterMask));
+  return i64.add(i64.add(i64.shl(i64.unsigned(storedAt), wordShift), beyond), described + BigInt(middle + inWord));
 }
 
 /** Tells the helpers of the next access which object it is meant for. Allocations lie too far apart to need it. */

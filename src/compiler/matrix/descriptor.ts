@@ -12,8 +12,10 @@ const bytesAt = (word: I32, bit: number): I32 => i32.shl(i32.and(i32.shr_u(word,
 
 /** The lowest bits of an address are all that a descriptor keeps. They belong to the variable that starts last before them. */
 function wholeAddress(low: I32, variables: SharedVariable[]): I32 {
-  const { described } = SHARED_ADDRESS;
-  const candidates = variables.filter(({ address, bytes }) => bytes === undefined || address % described > 0);
+  const { described, smallestMatrix } = SHARED_ADDRESS;
+  const candidates = variables.filter(
+    ({ address, bytes }) => bytes === undefined || (bytes >= smallestMatrix && address % described > 0),
+  );
   const upper = candidates
     .map(({ address }) => ({ start: address % described, upper: address - (address % described) }))
     .toSorted((a, b) => a.start - b.start)

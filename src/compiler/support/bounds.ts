@@ -48,12 +48,13 @@ function locateShared(f: FunctionBuilder, address: I64, home: I64): Located {
 }
 
 function locateLocal(f: FunctionBuilder, address: I64, home: I64): Located {
-  const { sizeShift, sizeMask, wordShift, wordMask, offsetMask, middle } = LOCAL_ADDRESS;
+  const { sizeShift, sizeMask, wordShift, wordMask, offsetMask, middle, scatter, scatterMask } = LOCAL_ADDRESS;
   const start = f.let("i64", i64.shl(i64.and(i64.shr_u(home, wordShift), wordMask), 2));
   const size = f.let("i64", i64.and(i64.shr_u(home, sizeShift), sizeMask));
   const stride = f.let("i64", i64.unsigned(Worker.localLaneBytes.load(worker)));
   f.set(size, i64.select(i32.and(isIn("local", home), i64.le_u(i64.add(start, size), stride)), size, 0));
-  const offset = f.let("i64", i64.sub(i64.sub(address, i64.and(home, -1 - offsetMask)), middle));
+  const origin = i64.add(i64.and(home, -1 - offsetMask), i64.and(i64.mul(start, scatter / 4), scatterMask));
+  const offset = f.let("i64", i64.sub(i64.sub(address, origin), middle));
   return { region: f.let("i64", Warp.local.load(CURRENT.warp)), offset, size, perLane: { start, stride } };
 }
 
