@@ -88,6 +88,8 @@ export type RacePattern =
   | "no-barrier"
   | "next-turn"
   | "in-place"
+  | "warp-sync"
+  | "plain-store"
   | "lost-update"
   | "overlap"
   | "repeated"

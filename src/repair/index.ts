@@ -3,7 +3,7 @@ import type { Finding } from "../findings/finding.ts";
 import type { RuleId } from "../findings/rule-ids.ts";
 import type { Code } from "./code.ts";
 import { atomicUpdate, ownElement, widenScope } from "./remedies/atomics.ts";
-import { addBarriers, hoistBarrier } from "./remedies/barriers.ts";
+import { addBarriers, hoistBarrier, widenWarpSync } from "./remedies/barriers.ts";
 import { guardCoordinates } from "./remedies/guards.ts";
 import { mirrorEdge, rowLength, strictBound } from "./remedies/indices.ts";
 import { fillShared, setFirst } from "./remedies/initial-values.ts";
@@ -27,7 +27,16 @@ const REMEDIES: Partial<Record<RuleId, Remedies[]>> = {
   "invalid-free": [given, dropSecondFree],
   "host-pointer-on-device": [passDeviceTwin, given],
   "device-pointer-on-host": [given, allocateManaged],
-  "data-race": [widenScope, guardCoordinates, rowLength, ownElement, spreadOverBlocks, atomicUpdate, addBarriers],
+  "data-race": [
+    widenScope,
+    guardCoordinates,
+    rowLength,
+    ownElement,
+    spreadOverBlocks,
+    atomicUpdate,
+    widenWarpSync,
+    addBarriers,
+  ],
   "barrier-divergence": [hoistBarrier],
   "warp-mask": [fitMask, skipAbsentLanes],
   "missing-sync": [waitForGpu],

@@ -1,7 +1,8 @@
 import type { IncidentKind } from "../../engine/describe/kinds.ts";
-import { error } from "../../engine/describe/scene.ts";
+import { error, relate } from "../../engine/describe/scene.ts";
 import { firstSeenIn, VERBS } from "../../engine/describe/words.ts";
 import type { Place } from "../../engine/incidents.ts";
+import { lineOf } from "../../findings/line-key.ts";
 
 declare module "../../engine/incidents.ts" {
   interface Details {
@@ -29,6 +30,18 @@ const WORDS = {
 } as const;
 
 export const PEER_INCIDENT: IncidentKind<"absent-peer"> = {
+  standsApart: true,
+  sameCause: (kept, added) => kept.kernel === added.kernel,
+  remains: ({ location, message }) => relate(message, location),
+
+  /** With no barrier yet between the blocks, the same access also races with the owner's, and may find the memory unset. */
+  supersedes(own, { kernel, subject, finding }) {
+    const isEffect = finding.rule === "uninitialized-read" || finding.evidence?.kind === "race";
+    const lines = [finding.location, finding.related?.at(0)?.location].map(lineOf);
+    const isAtIt = own.kernel === kernel && own.subject === subject && lines.includes(lineOf(own.finding.location));
+    return own.finding.rule === WORDS.early.rule && isEffect && isAtIt;
+  },
+
   describe(scene, incident) {
     const { place, owner, when } = incident.detail;
     const { rule, state, fix } = WORDS[when];

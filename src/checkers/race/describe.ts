@@ -8,7 +8,7 @@ import type { Text } from "../../findings/text.ts";
 import type { AccessFacts } from "../../machine/compiled.ts";
 import type { Strength } from "./cell.ts";
 import * as say from "./messages.ts";
-import { barrierBetween, differing, patternOf, sidesInOrder, ticketBetween } from "./patterns.ts";
+import { barrierBetween, differing, patternOf, sidesInOrder, ticketBetween, warpSyncAt } from "./patterns.ts";
 import { SEVERITIES, type Verdict } from "./verdict.ts";
 
 declare module "../../engine/incidents.ts" {
@@ -28,7 +28,8 @@ const onOneVariable = (a: Filed, b: Filed): boolean => a.kernel === b.kernel && 
 const patternIn = ({ finding: { evidence } }: Filed): RacePattern | undefined =>
   evidence?.kind === "race" ? evidence.pattern : undefined;
 
-const lacksBarrier = (filed: Filed): boolean => patternIn(filed) === "no-barrier" || patternIn(filed) === "next-turn";
+const lacksBarrier = (filed: Filed): boolean =>
+  ["no-barrier", "next-turn", "warp-sync"].includes(patternIn(filed) ?? "");
 
 /** The two accesses of a race. */
 const sidesOf = ({ location, label, related = [] }: Finding): Related[] => [
@@ -123,6 +124,8 @@ function fixesFor(scene: Scene, race: Race, pattern: RacePattern | undefined): T
       return [say.addBarrier(barrier, ...sides)];
     case "next-turn":
       return [say.barrierAfter(barrier, barrierBetween(scene, sides) ?? 0, sides[1])];
+    case "warp-sync":
+      return [say.widenWarpSync(warpSyncAt(scene, sides) ?? 0)];
     case "no-fence":
       return [say.fenceTicket(ticketBetween(scene, sides) ?? 0)];
     case "in-place":

@@ -37,7 +37,7 @@ export function raceFactsOf(kernel: KernelView, roles: RaceFacts["roles"]): Race
 }
 
 function groupShared(kernel: KernelView, roles: RaceFacts["roles"], formulas: Formulas): Place[][] {
-  if (kernel.reachesPeers || kernel.sharedVariables === 0) return [];
+  if (kernel.reachesPeers || kernel.shared.length === 0) return [];
   const groups: Place[][] = [];
   const numbers = new Map<string, number | undefined>();
   for (const { accesses, concurrent } of sharedCompany(kernel.functions, kernel.sites)) {

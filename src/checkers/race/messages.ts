@@ -173,6 +173,11 @@ export const barrierAfter = (call: Barrier, line: number, later: Side): Text => 
   zh: `第 ${line} 行的同步点只管得了循环的同一轮：在${sideAt(later).zh}之后、下一轮之前再加一个 \`${call}()\``,
 });
 
+export const widenWarpSync = (line: number): Text => ({
+  en: `the \`__syncwarp()\` on line ${line} orders only the lanes of one warp: use \`__syncthreads()\`, where every thread reaches it`,
+  zh: `第 ${line} 行的 \`__syncwarp()\` 只能同步一个线程束内的线程：改用 \`__syncthreads()\`，并放在所有线程都会经过的位置`,
+});
+
 export const readThenWrite = (call: Barrier): Text => ({
   en: `read into a variable, call \`${call}()\`, write, and call it again before the next read; every thread must reach both calls`,
   zh: `先读到变量中，调用 \`${call}()\`，再写入，并在下次读取之前再调用一次；所有线程都必须执行到这两次调用`,
@@ -194,6 +199,10 @@ export const BY_PATTERN = {
   "lost-update": {
     en: "make the update one atomic step, as `atomicAdd` is for a sum; many atomics on one address are slow, so sum within the block first where you can",
     zh: "把更新变成一次原子操作，例如求和时用 `atomicAdd`；同一地址上的大量原子操作较慢，可以先在线程块内求和",
+  },
+  "plain-store": {
+    en: "other threads read it atomically, so write it atomically too: by `atomicCAS` if the new value depends on what was read, or else by an atomic store",
+    zh: "其他线程用原子操作读取它，所以写入也要是原子的：新值取决于读到的值时用 `atomicCAS`，否则用原子写入",
   },
   collision: {
     en: "if each thread is meant to have its own elements, their indices overlap; only if they are meant to share this one, update it with an atomic",

@@ -37,6 +37,16 @@ export function barrierBetween(scene: Scene, [[, from = 0, within], [, to = 0]]:
     .find(({ file, line }) => file === within && line > from && line < to)?.line;
 }
 
+/** The line of a `__syncwarp()` that stands where a barrier is needed: between two lines, or next after the one. */
+export function warpSyncAt(scene: Scene, [[, from = 0, within], [, to = 0]]: [Side, Side]): number | undefined {
+  const [next] = scene.circumstances.prepared.image.facts.sites
+    .filter(({ barrier, meeting }) => barrier || meeting?.ordersMemory)
+    .flatMap((site) => pathTo(site).map((place) => ({ ...place, isBarrier: site.barrier !== undefined })))
+    .filter(({ file, line }) => file === within && line > from)
+    .sort((a, b) => a.line - b.line);
+  return next && !next.isBarrier && (from === to || next.line < to) ? next.line : undefined;
+}
+
 /** The line of a ticket that is drawn after one access and before the other. */
 export function ticketBetween(scene: Scene, [[, from = 0, within], [, to = 0]]: [Side, Side]): number | undefined {
   return raceFacts(scene.circumstances.prepared.image.facts)
@@ -73,11 +83,15 @@ export function patternOf(scene: Scene, race: Race): RacePattern | undefined {
   const [[earlier, from], [later, to]] = sides;
   const bothStore = earlier === "store" && later === "store";
   if (bothStore && from === to) return amongStores(scene, race);
+  const reader = other.access === "load" ? other.strength : roles[race.site].strength;
+  const isReadAtomically = earlier === "load" && later === "store" && !["plain", "volatile"].includes(reader);
+  if (isReadAtomically && place.space === "global") return "plain-store";
   if (other.apart === "blocks") {
     if (place.space === "shared") return "cluster";
     if (ticketBetween(scene, sides) !== undefined) return "no-fence";
     return bothStore ? "overwrite" : earlier === "load" ? "second-buffer" : "second-launch";
   }
-  if (from === to && earlier === "load") return "in-place";
-  return barrierBetween(scene, sides) === undefined ? "no-barrier" : "next-turn";
+  if (barrierBetween(scene, sides) !== undefined) return "next-turn";
+  if (other.apart === "warps" && warpSyncAt(scene, sides) !== undefined) return "warp-sync";
+  return from === to && earlier === "load" ? "in-place" : "no-barrier";
 }

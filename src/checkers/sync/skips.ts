@@ -87,8 +87,8 @@ export function findSkips(fn: IrFunction, shapes: Shapes, waiting: BasicBlock[])
     const elsewhere = others[block.index];
     const ofOthers = new Set(reachableFrom(fn.blocks.filter(({ index }) => elsewhere.has(index))));
     const common = after.filter((each) => ofOthers.has(each));
-    const isDoubtful = isMergedReturn(block, after, common);
-    const isSkippable = after.some(({ index }) => elsewhere.has(index)) && (!isDoubtful || hasOwnLines(fn, common));
-    return { around: isSkippable ? exitsOf(common) : 0, after: exitsOf(after), isDoubtful: isSkippable && isDoubtful };
+    const isSure = after.some(({ index }) => elsewhere.has(index)) && !isMergedReturn(block, after, common);
+    const isDoubtful = !isSure && hasOwnLines(fn, common);
+    return { around: isSure || isDoubtful ? exitsOf(common) : 0, after: exitsOf(after), isDoubtful };
   });
 }

@@ -2,7 +2,7 @@
 import type { Edit } from "../../findings/finding.ts";
 import type { Text } from "../../findings/text.ts";
 import type { Code } from "../code.ts";
-import { indentOf, insertAfter, insertBefore, replaceStatement } from "../edits.ts";
+import { indentOf, insertAfter, insertBefore, replace, replaceStatement } from "../edits.ts";
 import { placesOf, type Remedies, type Remedy } from "../remedy.ts";
 import type { Syntax } from "../syntax.ts";
 import { declaredBy, freshName, nameOf } from "../variables.ts";
@@ -27,6 +27,11 @@ const endEachTurn = (call: string, loop: Syntax, name: string): Text => ({
 const readThenWrite = (call: string, name: string): Text => ({
   en: `read into a variable, call \`${call}()\`, and only then write \`${name}\`: it is updated in place while neighbours read it`,
   zh: `先读到变量中，调用 \`${call}()\`，然后再写 \`${name}\`：它被原地更新时，相邻线程还在读取它`,
+});
+
+const forWholeBlock = (call: Syntax): Text => ({
+  en: `call \`${BLOCK}()\` on line ${lineOf(call)}: \`${WARP}()\` orders only the lanes of one warp`,
+  zh: `把第 ${lineOf(call)} 行改成 \`${BLOCK}()\`：\`${WARP}()\` 只能同步一个线程束内的线程`,
 });
 
 const splitBranch = (branch: Syntax): Text => ({
@@ -196,9 +201,21 @@ function seenFrom(fn: Syntax | undefined, statement: Syntax): Syntax | undefined
   return calls.length === 1 ? calls[0].statement : undefined;
 }
 
+/** The first `__syncwarp()` after the earlier access, if all threads reach it. */
+export const widenWarpSync: Remedies = (finding, code) => {
+  const { evidence } = finding;
+  if (evidence?.kind !== "race" || evidence.pattern !== "warp-sync") return [];
+  const sides = [evidence.first, evidence.second].flatMap(({ location }) => code.statementAt(location) ?? []);
+  const [earlier] = sides.toSorted((a, b) => a.start - b.start);
+  const call = earlier?.function?.calls(/^__syncwarp$/).find(({ start }) => start >= earlier.end);
+  if (!call || divergent(code, call).length > 0) return [];
+  return [{ message: forWholeBlock(call), edits: [replace(call, `${BLOCK}()`)] }];
+};
+
 export const addBarriers: Remedies = (finding, code) => {
   const { evidence } = finding;
-  if (evidence?.kind !== "race" || !/^(?:no-barrier|next-turn|in-place)$/.test(evidence.pattern ?? "")) return [];
+  if (evidence?.kind !== "race" || !/^(?:no-barrier|next-turn|in-place|warp-sync)$/.test(evidence.pattern ?? ""))
+    return [];
   const [one, other] = [evidence.first, evidence.second].map(({ location }) => code.statementAt(location));
   if (!one || !other) return [];
   const fn = one.function === other.function ? one.function : code.kernelAt(placesOf(finding));
