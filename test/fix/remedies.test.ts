@@ -88,6 +88,7 @@ test.for<[RacePattern, string, string | undefined]>([
     "if (t > 0) s[t] += s[t - 1]; //!",
     "if (t > 0) staged = s[t - 1]; __syncthreads(); if (t > 0) s[t] += staged;",
   ],
+  ["warp-sync", "s[t] = 1; //?\n __syncwarp();\n a[i] = s[0]; //!", "s[t] = 1; __syncthreads(); a[i] = s[0]; }"],
   ["second-buffer", "a[i] = a[i + 1]; //!", undefined],
 ])("a race of the pattern %s: %s", async ([pattern, body, wanted]) => {
   const source = kernel(body);

@@ -53,11 +53,13 @@ export const parents: Checker = {
       history.add(kin, touches, (earlier, later) => {
         const isParent = kin.at(earlier.member.kin.depth) === earlier.member.kin;
         const key = `${lineOf(placeOf(isParent ? earlier : later))} ${scene.circumstances.launch.test}`;
+        const lackOfFence = `${earlier.member.scene.kernel} ${scene.circumstances.launch.test}`;
         const known = found.get(key)?.severity;
         if (known === "error" || known === severityOf({ earlier, later })) return;
         const clash = judge(history, earlier, later);
         if (clash?.flag === "fenced") excused.set(key, { what: FENCED_FLAG, count: 1, location: placeOf(later) });
-        else if (clash && severityOf(clash) !== known) found.set(key, describeClash(clash));
+        else if (clash?.flag && !found.has(lackOfFence)) found.set(lackOfFence, describeClash(clash));
+        else if (clash && !clash.flag) found.set(key, describeClash(clash));
       });
     }
 
