@@ -7,10 +7,10 @@ export class Kin {
   readonly root: Kin;
   readonly position: number;
   readonly follows: Reached;
-  readonly streams = new DeviceStreams();
   /** A far ancestor, by which a long chain of tail launches is climbed in few steps. */
   private readonly leap: Kin;
   private alone: boolean | undefined;
+  private madeStreams: DeviceStreams | undefined;
 
   constructor(
     readonly location: () => Location | undefined,
@@ -25,6 +25,11 @@ export class Kin {
     this.follows = stream?.reached ?? START;
     this.position = (this.follows.last?.position ?? 0) + 1;
     if (stream) stream.reached = { ...this.follows, last: this };
+  }
+
+  get streams(): DeviceStreams {
+    this.madeStreams ??= new DeviceStreams();
+    return this.madeStreams;
   }
 
   /** The siblings that it comes directly after. */

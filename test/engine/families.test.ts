@@ -104,6 +104,14 @@ describe("a child reads what its sibling writes", () => {
     expect((await runFamily(parent, [WRITE, read(512)])).found()).toEqual(expected);
   });
 
+  it.each([
+    [252, RACE],
+    [256, []],
+  ])("in another stream, at byte %i of 256", async (from, expected) => {
+    const later = by(0, `ld.global.u32 %r0, [%memory + ${from}]; st.global.u32 [%memory + 512], %r0;`);
+    expect((await runFamily(both(STREAMS.fireAndForget, 0), [WRITE, later])).found()).toEqual(expected);
+  });
+
   it("in the default streams of two blocks", async () => {
     const { found } = await runFamily([by(0, `add.u32 %r2, %block, 1; ${queue("%r2", 0)}`)], [WRITE, read(512)], 2);
     expect(found()).toEqual(RACE);

@@ -2,7 +2,8 @@
 import type { Scene } from "../../engine/describe/scene.ts";
 import type { Kin } from "../../engine/kinship.ts";
 import type { Backed } from "../../machine/memory.ts";
-import { addAll, type Bytes, includes, noBytes, overlap, removeAll } from "./bytes.ts";
+import { Bytes } from "./bytes.ts";
+import type { LaunchPoint } from "./launch-point.ts";
 import type { Mark } from "./marks.ts";
 
 export interface Member {
@@ -17,27 +18,49 @@ export interface Touch extends Mark {
   allocation: Backed;
 }
 
+export function touchOf(mark: Mark, member: Member, allocation: Backed): Touch {
+  const { site, kind, isStrong, listens, region, page, stretches } = mark;
+  return {
+    site,
+    kind,
+    isStrong,
+    listens,
+    region,
+    page,
+    bytes: Bytes.copyOf(mark.bytes),
+    stretches,
+    member,
+    allocation,
+  };
+}
+
 /** Touches of one page that are all plain or all strong, and all read or all write. */
 class Pile {
-  touches: Touch[] = [];
-  private readonly bytes = noBytes();
+  private touches: Touch[];
+  private readonly bytes: Bytes;
+
+  constructor(first: Touch) {
+    this.touches = [first];
+    this.bytes = Bytes.copyOf(first.bytes);
+  }
 
   at(bytes: Bytes): Touch[] {
-    return overlap(this.bytes, bytes) ? this.touches.filter((touch) => overlap(touch.bytes, bytes)) : [];
+    return this.bytes.meets(bytes) ? this.touches.filter((touch) => touch.bytes.meets(bytes)) : [];
   }
 
   add(touch: Touch): void {
     const last = this.touches.at(-1);
-    const mayReplace = last && last.member !== touch.member && !touch.isStrong && includes(touch.bytes, last.bytes);
+    const mayReplace = last && last.member !== touch.member && !touch.isStrong && touch.bytes.includes(last.bytes);
     if (mayReplace && touch.member.kin.comesAfter(last.member.kin)) this.touches.pop();
     this.touches.push(touch);
-    addAll(this.bytes, touch.bytes);
+    this.bytes.addAll(touch.bytes);
   }
 
   /** Whatever clashes with an earlier access to these bytes also clashes with the store that has replaced it. */
   overwrite({ bytes, member }: Touch): void {
-    if (!overlap(this.bytes, bytes)) return;
-    this.touches = this.touches.filter((touch) => touch.member === member || removeAll(touch.bytes, bytes));
+    if (!this.bytes.meets(bytes)) return;
+    for (const touch of this.touches) if (touch.member !== member) touch.bytes.remove(bytes);
+    this.touches = this.touches.filter((touch) => !touch.bytes.isEmpty);
   }
 }
 
@@ -53,7 +76,19 @@ const CLASHING = [
   [PILES.write, PILES.read],
 ];
 
+/** Work is queued on the main thread only, so these need not be sent anywhere. */
+const HISTORIES = new WeakMap<Kin, History>();
+
+export function historyOf({ root }: Kin): History {
+  const history = HISTORIES.get(root) ?? new History();
+  HISTORIES.set(root, history);
+  return history;
+}
+
 export class History {
+  readonly launchPoints = new Map<Kin, LaunchPoint>();
+  /** Of the grids that may queue copies and fills. */
+  readonly scenes = new Map<Kin, Scene>();
   private readonly pages = new Map<Backed, Map<number, (Pile | undefined)[]>>();
   private readonly listening = new Map<Kin, Touch[]>();
 
@@ -70,8 +105,8 @@ export class History {
     for (const touch of touches) {
       const [piles, own] = [this.pilesAt(touch), pileOf(touch)];
       if (own === PILES.write) for (const pile of piles) pile?.overwrite(touch);
-      piles[own] ??= new Pile();
-      piles[own].add(touch);
+      if (piles[own]) piles[own].add(touch);
+      else piles[own] = new Pile(touch);
     }
   }
 
@@ -95,9 +130,10 @@ export class History {
   }
 
   private pilesAt({ allocation, page }: Touch): (Pile | undefined)[] {
-    const pages = this.pages.get(allocation) ?? new Map<number, (Pile | undefined)[]>();
-    const piles = pages.get(page) ?? [];
-    this.pages.set(allocation, pages.set(page, piles));
+    const known = this.pages.get(allocation)?.get(page);
+    if (known) return known;
+    const piles = CLASHING.map((): Pile | undefined => undefined);
+    this.pages.set(allocation, (this.pages.get(allocation) ?? new Map()).set(page, piles));
     return piles;
   }
 }

@@ -2,13 +2,10 @@ import type { Thread } from "../../engine/incidents.ts";
 import type { Kin } from "../../engine/kinship.ts";
 import { LANES } from "../../machine/abi.ts";
 import type { Moment } from "../../services/order/locks.ts";
-import { holdsAny } from "./bytes.ts";
-import type { History, Touch } from "./history.ts";
-import type { LaunchPoint, Standing } from "./launch-point.ts";
+import { Bytes } from "./bytes.ts";
+import { historyOf, type Touch } from "./history.ts";
+import type { Standing } from "./launch-point.ts";
 import type { FamilyFacts } from "./layout.ts";
-
-/** Work is queued on the main thread only, so these need not be sent anywhere. */
-export const LAUNCH_POINTS = new WeakMap<Kin, LaunchPoint>();
 
 export interface Clash {
   earlier: Touch;
@@ -21,10 +18,11 @@ export interface Clash {
 
 /** A stream passes on what its earlier work came after. */
 function standingOf(child: Kin, access: Moment): Standing {
-  let best = LAUNCH_POINTS.get(child)?.(access);
+  const { launchPoints } = historyOf(child);
+  let best = launchPoints.get(child)?.(access);
   const reached = new Set(best === "follows" ? [] : child.predecessors);
   for (const kin of reached) {
-    best = LAUNCH_POINTS.get(kin)?.(access) ?? best;
+    best = launchPoints.get(kin)?.(access) ?? best;
     if (best === "follows") break;
     for (const before of kin.predecessors) reached.add(before);
   }
@@ -35,8 +33,10 @@ function standingOf(child: Kin, access: Moment): Standing {
 function stragglerOf(earlier: Touch, later: Touch, child: Kin): { thread: Thread; isHeard: boolean } | undefined {
   let heard: Thread | undefined;
   for (const { event, block, lane, count, offset, step, size } of earlier.stretches?.values() ?? []) {
+    if (!later.bytes.meets(new Bytes(offset, offset + (count - 1) * step + size))) continue;
     for (let at = 0, low = offset; at < count; at++, low += step) {
-      if (!holdsAny(later.bytes, low, low + size) || !holdsAny(earlier.bytes, low, low + size)) continue;
+      const own = new Bytes(low, low + size);
+      if (!later.bytes.meets(own) || !earlier.bytes.meets(own)) continue;
       const thread = event.warp * LANES + lane + at;
       const standing = standingOf(child, { blockFirst: event.blockFirst, thread, when: event.when });
       if (!standing) return { thread: { block, thread }, isHeard: false };
@@ -47,7 +47,7 @@ function stragglerOf(earlier: Touch, later: Touch, child: Kin): { thread: Thread
 }
 
 /** For two touches that streams do not order. */
-export function judge(history: History, earlier: Touch, later: Touch): Clash | undefined {
+export function judge(earlier: Touch, later: Touch): Clash | undefined {
   const [first, second] = [earlier.member.kin, later.member.kin];
   const { sites, plugins } = earlier.member.scene.circumstances.prepared.image.facts;
   const clash: Clash = { earlier, later };
@@ -59,7 +59,7 @@ export function judge(history: History, earlier: Touch, later: Touch): Clash | u
     if (straggler.isHeard) return { ...clash, flag: "unfenced" };
     if (!(plugins.parents as FamilyFacts).isOrderWhole) return { ...clash, flag: "fenced" };
   }
-  if (!history.mayHaveHeard(second, first)) return clash;
+  if (!historyOf(second).mayHaveHeard(second, first)) return clash;
   const releases = sites.some(({ fence, access }) => fence?.releases || access?.releases);
   return { ...clash, flag: releases ? "fenced" : "unfenced" };
 }

@@ -1,7 +1,7 @@
 import type { AccessCode, AccessHooks, Instrumenter, KernelView } from "../../compiler/hooks.ts";
 import { nodesOf } from "../../compiler/ir.ts";
 import { CURRENT, callOut, MASK, placeOf, tellOfLanes } from "../../compiler/support/current.ts";
-import { eachRequest, type Visit } from "../../compiler/support/requests.ts";
+import { eachRequest, eachRequestTo, type Visit } from "../../compiler/support/requests.ts";
 import { LANES, Site, WARPGROUP, Warp } from "../../machine/abi.ts";
 import { type AccessFacts, bytesOf, isStrong, MAP_STEPS, mayBeIn, type Root } from "../../machine/compiled.ts";
 import { followOrder } from "../../services/order/following-code.ts";
@@ -48,10 +48,10 @@ const LOGGED_IN_SHARES = eachRequest("waits.shares", (code, group) => {
 const STORE = eachRequest("waits.store", tell);
 const GLOBAL_LOAD = eachRequest("waits.global", tell, (_, region) => RegionMarks.isCopiedTo.load(region));
 
-const isAliased = (_: AccessCode, region: I64): I32 => RegionMarks.isAliased.load(region);
+const isAliased = (region: I64): I32 => RegionMarks.isAliased.load(region);
 const IF_ALIASED = {
-  logged: eachRequest("waits.logged.aliased", log, isAliased),
-  told: eachRequest("waits.told.aliased", tell, isAliased),
+  logged: eachRequestTo("waits.logged.aliased", log, isAliased),
+  told: eachRequestTo("waits.told.aliased", tell, isAliased),
 };
 
 /** A load calls out only while its warp may not know that the last copy to its cells is over. */

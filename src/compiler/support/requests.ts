@@ -1,4 +1,4 @@
-import type { I32, I64 } from "../../wasm/wat.ts";
+import { type I32, type I64, i32 } from "../../wasm/wat.ts";
 import type { AccessCode, AccessHooks, LaneGroup } from "../hooks.ts";
 import { clearOffsets } from "./current.ts";
 
@@ -27,3 +27,9 @@ export function eachRequest(
     scattered: (code, group) => when(code, group.region, undefined, () => visit(code, group)),
   };
 }
+
+/** The same, where what `matters` says of a region holds for a whole launch. Requests to the others may go unheard. */
+export const eachRequestTo = (key: string, visit: Visit, matters: (region: I64) => I32): AccessHooks => ({
+  ...eachRequest(key, visit, (_, region) => matters(region)),
+  lease: { allows: (_, region) => i32.eqz(matters(region)) },
+});

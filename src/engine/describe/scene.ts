@@ -54,10 +54,13 @@ const VECTOR_TYPE = new RegExp(`^u?(${Object.keys(COMPONENT_BYTES).join("|")})([
 
 /** Puts the numbers of one launch into the user's names and lines. */
 export class Scene {
-  readonly kernel: string;
+  private name: string | undefined;
 
-  constructor(readonly circumstances: Circumstances) {
-    this.kernel = kernelName(circumstances.prepared.kernel.symbol);
+  constructor(readonly circumstances: Circumstances) {}
+
+  get kernel(): string {
+    this.name ??= kernelName(this.circumstances.prepared.kernel.symbol);
+    return this.name;
   }
 
   site(index: number): SiteFacts {
