@@ -66,8 +66,10 @@ export interface FunctionHooks {
   vectorResult?(node: Node, chunk: Chunk, inputs: Quad[], outputs: Quad[]): void;
   /** A whole warp's chunks may be written out and then looped over as well, so these two may hear of a node many times. */
   chunkEnd?(chunk: Chunk): void;
+  /** After a routine of the tensor cores, whose inputs are still in the staging planes. */
+  matrixResult?(node: NodeOf<"matrix">, planes: I64): void;
   /** After the last node of a basic block. */
-  blockEnd?(terminator: Terminator): void;
+  blockEnd?(terminator: Terminator, values: Values): void;
   /** Some lanes leave the kernel, at the end of this block. */
   exit?(from: BasicBlock): void;
 }
@@ -125,6 +127,8 @@ export interface Run {
   first: I32;
   count: I32;
   bytes: I64;
+  /** As in `AccessHooks.lanes`. */
+  planes: I64;
 }
 
 export interface Interleaving extends LaneGroup {

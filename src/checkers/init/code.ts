@@ -10,7 +10,7 @@ import {
   tellOfLanes,
 } from "../../compiler/support/current.ts";
 import { Frame } from "../../machine/abi.ts";
-import { traceFrom } from "../../services/tracing/code.ts";
+import { traceFrom, traceInflow } from "../../services/tracing/code.ts";
 import { StoreTainted } from "../../services/tracing/layout.ts";
 import { i32 } from "../../wasm/wat.ts";
 import {
@@ -23,6 +23,8 @@ import {
   mayBeUnset,
   noteFilledShared,
 } from "./bit-code.ts";
+import { blankInflow } from "./blank-code.ts";
+import { isUsers } from "./blank-values.ts";
 import { RegionBits } from "./layout.ts";
 import { CALLOUTS } from "./unset-values.ts";
 import { findUnsetVariables } from "./unset-variables.ts";
@@ -87,16 +89,22 @@ const KEEP_BITS: AccessHooks = {
 export const instrument: Instrumenter = (kernel) => {
   const { module } = kernel;
   traceFrom(kernel, (node) => node.op === "access" && !node.facts.constant);
+  const unsetVariables = new Map(kernel.functions.map((fn) => [fn, findUnsetVariables(fn)]));
+  // Where all the code is a library's, so are all the variables.
+  if (kernel.sites.some(isUsers))
+    traceInflow(kernel, (context) => {
+      const unset = unsetVariables.get(context.fn);
+      return unset && blankInflow(kernel, context, unset);
+    });
   return {
     access: () => KEEP_BITS,
     function({ f, fn }) {
-      const unsetVariables = findUnsetVariables(fn);
       return {
         entry() {
           if (fn.localBytes > 0) f.emit(forgetLocals(module)(MASK, Frame.localBase.load(FRAME), fn.localBytes));
         },
         node(node) {
-          const step = unsetVariables.get(node);
+          const step = unsetVariables.get(fn)?.uses.get(node);
           if (step && node.op === "access")
             f.emit(callOut(module, CALLOUTS.unsetVariable)(kernel.addSite(fn, step), node.site, MASK));
         },

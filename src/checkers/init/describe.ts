@@ -8,7 +8,7 @@ import * as say from "./messages.ts";
 declare module "../../engine/incidents.ts" {
   interface Details {
     unset: { place: Place; use: number };
-    "unset-variable": { use: number };
+    "unset-variable": { use: number; onSomePaths?: boolean };
   }
 }
 
@@ -44,9 +44,12 @@ export const UNSET_INCIDENT: IncidentKind<"unset"> = {
 const isNamed = (subject: string | undefined): boolean => subject !== undefined && !subject.includes(" ");
 
 export const UNSET_VARIABLE_INCIDENT: IncidentKind<"unset-variable"> = {
-  describe: (scene, incident) =>
-    error(scene, incident, "uninitialized-read", say.unsetVariable(scene.kernel), say.giveStartingValue, {
-      notes: [say.registerHoldsAnything],
-      related: useOf(scene, incident, incident.detail.use),
-    }),
+  describe(scene, incident) {
+    const { use, onSomePaths } = incident.detail;
+    const message = (onSomePaths ? say.unsetOnPath : say.unsetVariable)(scene.kernel);
+    return error(scene, incident, "uninitialized-read", message, say.giveStartingValue, {
+      notes: [...(onSomePaths ? [firstSeenIn(scene.threadName(incident.first))] : []), say.registerHoldsAnything],
+      related: useOf(scene, incident, use),
+    });
+  },
 };

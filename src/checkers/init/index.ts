@@ -5,6 +5,7 @@ import { lineOf } from "../../findings/line-key.ts";
 import type { Unchecked } from "../../findings/report.ts";
 import { Region, Warp } from "../../machine/abi.ts";
 import { tracing } from "../../services/tracing/index.ts";
+import { BlankValues } from "./blank-values.ts";
 import { UNSET_INCIDENT, UNSET_VARIABLE_INCIDENT } from "./describe.ts";
 import { BlockBits, RegionBits } from "./layout.ts";
 import { scratchReads } from "./messages.ts";
@@ -26,12 +27,18 @@ export const init: Checker = {
       const setBits = take(setBitsLength(sharedBytes) + 16);
       arena.set(pointer, BlockBits.setBits, setBits);
       arena.set(pointer, BlockBits.length, setBitsLength(sharedBytes));
-      for (const { region, offset } of shared) arena.set(region, RegionBits.setBits, setBits + offset / 4);
-      for (const local of warps.map((warp) => arena.get(warp, Warp.local)))
+      const unsetBits = take(sharedBytes);
+      for (const { region, offset } of shared) {
+        arena.set(region, RegionBits.setBits, setBits + offset / 4);
+        arena.set(region, RegionBits.unsetBits, unsetBits + offset);
+      }
+      for (const local of warps.map((warp) => arena.get(warp, Warp.local))) {
         arena.set(local, RegionBits.setBits, take(setBitsLength(arena.get(local, Region.size))));
+        arena.set(local, RegionBits.unsetBits, take(arena.get(local, Region.size)));
+      }
     },
     read: (run, ...where) => run.own(UnsetValues).read(...where),
-    finish: (run) => [...run.own(UnsetValues).excused],
+    finish: (run) => [...run.own(UnsetValues).excused, ...run.own(BlankValues).excused],
     wrote: ({ arena }, region, offset, length) => new SetBits(arena).mark(region, offset, length, true),
   },
 

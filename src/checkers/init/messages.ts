@@ -37,6 +37,11 @@ export const unsetVariable = (kernel: string): Text => ({
   zh: `\`${kernel}\` 用一个从未赋值的变量进行计算`,
 });
 
+export const unsetOnPath = (kernel: string): Text => ({
+  en: `\`${kernel}\` uses a variable that got no value on the path that this thread took`,
+  zh: `\`${kernel}\` 使用了一个变量，但在该线程走过的路径上它没有被赋值`,
+});
+
 export const registerHoldsAnything: Text = {
   en: "On hardware it starts with whatever its register held before.",
   zh: "在真实硬件上，它的初值是所在寄存器中残留的内容。",
@@ -48,6 +53,6 @@ export const giveStartingValue: Text = {
 };
 
 export const scratchReads: Text = {
-  en: "a toolkit header's reads of unset parts of its own scratch space",
-  zh: "工具包头文件读取自身临时空间中未赋值的部分",
+  en: "a toolkit header's reads of unset parts of its own scratch space or of a tile",
+  zh: "工具包头文件读取自身临时空间或分块中未赋值的部分",
 };

@@ -3,6 +3,7 @@ import type { Arena } from "../../machine/arena.ts";
 import { RegionBits } from "./layout.ts";
 
 export const WHOLE_WORD = 0x0f;
+const IN_PART = 0x10;
 /** The bits of so many bytes are compared at once, by `memcmp`. */
 const SCAN_STEP = 2 ** 16;
 const [NONE_SET, ALL_SET] = [0, WHOLE_WORD].map((bits) => Buffer.alloc(SCAN_STEP / 4, bits));
@@ -13,16 +14,51 @@ export const setBitsLength = (size: number): number => Math.ceil(size / 4);
 export class SetBits {
   constructor(private readonly arena: Arena) {}
 
-  /** For accesses of at most 32 bytes to a region that is not all set: from an offset to a bit for each unset byte. */
+  /** For accesses of at most 32 bytes to a region that is not all set: from an offset to a bit for each byte that is not wholly set. */
   reader(region: number, length: number): (offset: number) => number {
     const bits = this.arena.get(region, RegionBits.setBits);
     const wanted = (2 ** length - 1) | 0;
     return (offset) => {
       const [first, skipped] = [bits + Math.floor(offset / 4), offset & 3];
-      let set = this.arena.byte(first) >> skipped;
-      for (let at = 4 - skipped, word = 1; at < length; at += 4, word++) set |= this.arena.byte(first + word) << at;
+      const inWord = (word: number): number => this.arena.byte(first + word) & WHOLE_WORD;
+      let set = inWord(0) >> skipped;
+      for (let at = 4 - skipped, word = 1; at < length; at += 4, word++) set |= inWord(word) << at;
       return ~set & wanted;
     };
+  }
+
+  /** Of a byte that is not wholly set. */
+  unsetBitsOf(region: number, offset: number): number {
+    const { arena } = this;
+    const isInPart = this.hasAny(arena.get(region, RegionBits.setBits), offset, IN_PART);
+    return isInPart ? arena.byte(arena.get(region, RegionBits.unsetBits) + offset) : 0xff;
+  }
+
+  hasParts(region: number): boolean {
+    return this.arena.get(region, RegionBits.hasParts) !== 0;
+  }
+
+  markInPart(region: number, offset: number, unsetBits: number): void {
+    const { arena } = this;
+    this.mark(region, offset, 1, false);
+    arena.set(region, RegionBits.hasParts, 1);
+    arena.bytes(arena.get(region, RegionBits.unsetBits) + offset, 1)[0] = unsetBits;
+    Atomics.or(
+      arena.bytes(arena.get(region, RegionBits.setBits) + Math.floor(offset / 4), 1),
+      0,
+      IN_PART << (offset & 3),
+    );
+  }
+
+  /** The bytes of a range that are set in part, each with its unset bits. */
+  *parts(region: number, start: number, end: number): Generator<[offset: number, unsetBits: number]> {
+    if (!this.hasParts(region)) return;
+    for (let at = this.next(region, start, end, true); at < end; ) {
+      const runEnd = this.next(region, at, end, false);
+      for (at = this.nextNotWhole(region, at, runEnd); at < runEnd; at = this.nextNotWhole(region, at + 1, runEnd))
+        yield [at, this.unsetBitsOf(region, at)];
+      at = this.next(region, runEnd, end, true);
+    }
   }
 
   /** Unsets the bytes that `list` names, as a bit for each of `length` from an offset. Neighbours are marked at once. */
@@ -73,8 +109,16 @@ export class SetBits {
     else arena.set(region, RegionBits.allSet, 1);
   }
 
-  /** The offset of the first byte from `start` that is, or is not, set; `end` if there is none. */
+  /** The offset of the first byte from `start` that has, or has not, any bit set; `end` if there is none. */
   next(region: number, start: number, end: number, set: boolean): number {
+    return this.search(region, start, end, set, 1 | IN_PART);
+  }
+
+  nextNotWhole(region: number, start: number, end: number): number {
+    return this.search(region, start, end, false, 1);
+  }
+
+  private search(region: number, start: number, end: number, set: boolean, states: number): number {
     if (this.allSet(region)) return set ? start : end;
     const bits = this.arena.get(region, RegionBits.setBits);
     const skippable = set ? 0 : WHOLE_WORD * 0x0101_0101;
@@ -89,7 +133,7 @@ export class SetBits {
         at += index * 16;
         if (index === words.length) continue;
       }
-      if (this.isSet(bits, at) === set) return at;
+      if (this.hasAny(bits, at, states) === set) return at;
       at++;
     }
     return end;
@@ -108,14 +152,14 @@ export class SetBits {
     return this.arena.get(region, RegionBits.allSet) !== 0;
   }
 
-  private isSet(bits: number, offset: number): boolean {
-    return ((this.arena.byte(bits + Math.floor(offset / 4)) >> (offset & 3)) & 1) === 1;
+  private hasAny(bits: number, offset: number, states: number): boolean {
+    return ((this.arena.byte(bits + Math.floor(offset / 4)) >> (offset & 3)) & states) !== 0;
   }
 
   private markByte(bits: number, offset: number, set: boolean): void {
     const word = this.arena.bytes(bits + Math.floor(offset / 4), 1);
     const bit = 1 << (offset & 3);
     if (set) Atomics.or(word, 0, bit);
-    else Atomics.and(word, 0, ~bit);
+    else Atomics.and(word, 0, ~(bit | (bit * IN_PART)));
   }
 }

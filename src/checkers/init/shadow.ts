@@ -18,6 +18,7 @@ export class SetBitsShadow implements Shadow {
   allocate({ kind, region, size }: Backed, take: (bytes: number) => number): void {
     this.arena.set(region, RegionBits.allSet, Number(kind === "registered"));
     this.arena.set(region, RegionBits.setBits, take(setBitsLength(size) + 16));
+    this.arena.set(region, RegionBits.unsetBits, take(size));
   }
 
   hotRange({ region, size }: Backed): [number, number] {
@@ -33,9 +34,11 @@ export class SetBitsShadow implements Shadow {
     const gaps = isTracked
       ? [...this.unsetRuns(from, fromOffset, length), ...this.untouchedRuns(from, fromOffset, length)]
       : [];
+    const parts = isTracked ? [...this.setBits.parts(from.region, fromOffset, fromOffset + length)] : [];
     this.write(to, toOffset, length);
+    for (const [at, unsetBits] of parts) this.setBits.markInPart(to.region, at - fromOffset + toOffset, unsetBits);
     for (const [start, end] of gaps) this.setBits.mark(to.region, start - fromOffset + toOffset, end - start, false);
-    if (gaps.length > 0) this.setUpTo.delete(to);
+    if (gaps.length + parts.length > 0) this.setUpTo.delete(to);
   }
 
   uninitialised(allocation: Backed, offset: number, length: number): { first: number; count: number } | undefined {
@@ -74,8 +77,8 @@ export class SetBitsShadow implements Shadow {
     const { region, size } = allocation;
     if (this.setBits.allSet(region)) return;
     const resumedAt = this.setUpTo.get(allocation) ?? 0;
-    let upTo = this.setBits.next(region, resumedAt, size, false);
-    if (resumedAt > 0 && upTo === size) upTo = this.setBits.next(region, 0, size, false);
+    let upTo = this.setBits.nextNotWhole(region, resumedAt, size);
+    if (resumedAt > 0 && upTo === size) upTo = this.setBits.nextNotWhole(region, 0, size);
     this.setUpTo.set(allocation, upTo);
     if (upTo === size) this.setBits.mark(region, 0, size, true);
   }

@@ -6,8 +6,9 @@ import type { Place, Thread } from "../../engine/incidents.ts";
 import { Region } from "../../machine/abi.ts";
 import { bytesOf } from "../../machine/compiled.ts";
 import { firstLane, lanesIn } from "../../machine/lanes.ts";
-import { isUsedByStore, type Mark, type Origin } from "../../services/tracing/marks.ts";
+import { bitsOfBytes, byteOf, isUsedByStore, type Mark, type Origin } from "../../services/tracing/marks.ts";
 import { Taints } from "../../services/tracing/taints.ts";
+import { BlankValues, isUsers } from "./blank-values.ts";
 import { HostWrites } from "./host-writes.ts";
 import { SetBits } from "./set-bits.ts";
 
@@ -26,6 +27,11 @@ export const CALLOUTS = defineCallouts("init", {
       if (!run.block.doomed)
         run.record("unset-variable", { site, thread: run.threadAt(firstLane(lanes)), lanes }, () => ({ use }));
     },
+  },
+  blank: {
+    takes: ["i32", "i32", "i32", "i32", "i32", "i32"],
+    handle: (run, site, isOfLibrary, step, register, lanes, computed) =>
+      run.own(BlankValues).enter({ site, isOfLibrary: isOfLibrary !== 0 }, step, register, lanes, computed),
   },
 });
 
@@ -48,9 +54,6 @@ class Parked {
   readonly words = new Map<number, Mark>();
 }
 
-const bitsOfBytes = (bytes: number): number => Math.imul(Math.imul(bytes & 15, 0x20_4081) & 0x0101_0101, 0xff);
-
-/** A byte with any defined bit counts as set. */
 function wholeBytes(bits: number): number {
   let bytes = 0;
   for (let byte = 0; byte < 4; byte++) if (((bits >>> (8 * byte)) & 0xff) === 0xff) bytes |= 1 << byte;
@@ -91,6 +94,7 @@ export class UnsetValues {
         const bytes = (unset >>> (element * elementBytes)) & (2 ** elementBytes - 1);
         if (bytes === 0) continue;
         const offset = start + run.offsets[lane] + element * elementBytes;
+        const [low, high] = [0, 4].map((byte) => this.unsetBitsOf(region, offset + byte, bytes >> byte));
         const parked = this.parkedAt(region, offset + firstLane(bytes), isScratch);
         if (!parked && (isExcused || use !== undefined)) {
           first ??= this.readOf(site, lane, region, offset);
@@ -99,13 +103,7 @@ export class UnsetValues {
         }
         const { origin, computed } = parked ?? { origin: this.readOf(site, lane, region, offset), computed: false };
         if (kind === "atomic") origin.usedAt(site);
-        else if (!this.isSpent(origin))
-          this.taints.arrivalsAt(site, element)[lane] = {
-            origin,
-            computed,
-            low: bitsOfBytes(bytes),
-            high: bitsOfBytes(bytes >> 4),
-          };
+        else if (!this.isSpent(origin)) this.taints.arrivalsAt(site, element)[lane] = { origin, computed, low, high };
       }
     }
     if (first) this.report(first, use ?? site, fresh);
@@ -127,6 +125,8 @@ export class UnsetValues {
           if (!mark || isUsedByStore(mark, leavesKernel) || this.isSpent(mark.origin)) continue;
           const offset = start + run.offsets[lane] + element * elementBytes;
           unset(offset, wholeBytes(mark.low) | (wholeBytes(mark.high) << 4));
+          for (let byte = 0; byte < elementBytes; byte++)
+            if (byteOf(mark, byte) % 0xff !== 0) this.setBits.markInPart(region, offset + byte, byteOf(mark, byte));
           for (let at = 0; at < elementBytes && !leavesKernel; at += 4)
             parked.set(Math.floor((data + offset + at) / 4), mark);
         }
@@ -158,6 +158,14 @@ export class UnsetValues {
     run.record("unset", { site, thread, lanes }, () => ({ place, use: run.blame(use) }));
   }
 
+  /** Of a word, from a bit for each of its bytes that is not wholly set. */
+  private unsetBitsOf(region: number, offset: number, bytes: number): number {
+    if (!this.setBits.hasParts(region)) return bitsOfBytes(bytes);
+    let bits = 0;
+    for (const byte of lanesIn(bytes & 15)) bits |= this.setBits.unsetBitsOf(region, offset + byte) << (8 * byte);
+    return bits;
+  }
+
   private readOf(site: number, lane: number, region: number, offset: number): UnsetRead {
     return new UnsetRead(this, site, this.run.threadAt(lane), this.run.placeOf(region, offset));
   }
@@ -175,8 +183,8 @@ export class UnsetValues {
   }
 
   private isUserStore(site: number): boolean {
-    const { access, inLibrary, location } = this.run.kernel.facts.sites[site];
-    return access?.kind === "store" && access.space === "global" && !inLibrary && location !== undefined;
+    const facts = this.run.kernel.facts.sites[site];
+    return facts.access?.kind === "store" && facts.access.space === "global" && isUsers(facts);
   }
 
   private mayShowScratch(): boolean {

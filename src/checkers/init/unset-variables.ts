@@ -1,6 +1,6 @@
 /**
  * For a variable with no value, nvcc reads a register that nothing writes. It does so in correct code too, on paths
- * where the value does not matter, so only a value that is undefined on every path is a fault.
+ * where the value does not matter, so only a value that is undefined on every path is a fault by the code alone.
  */
 import { dataflowOf } from "../../compiler/analysis/dataflow.ts";
 import {
@@ -46,8 +46,14 @@ function undefinedRegisters(fn: IrFunction): Set<Register> {
   return left;
 }
 
-/** The stores and atomics whose value is always worked out from an undefined one, each with the first step of that. */
-export function findUnsetVariables(fn: IrFunction): Map<Node, Node> {
+export interface UnsetVariables {
+  /** The registers that have no value on any path. */
+  never: Set<Register>;
+  /** The stores and atomics whose value is always worked out from one, each with the first step of that. */
+  uses: Map<Node, Node>;
+}
+
+export function findUnsetVariables(fn: IrFunction): UnsetVariables {
   const never = undefinedRegisters(fn);
   const isWork = (node: Node): boolean =>
     isProduct(node) || (node.op === "compute" && ARITHMETIC.test(node.name) && !node.name.startsWith("cvt."));
@@ -58,5 +64,5 @@ export function findUnsetVariables(fn: IrFunction): Map<Node, Node> {
     const step = steps.find(({ outputs }) => outputs.some((output) => behind.has(output)));
     if (step && access.facts.space !== "local") found.set(access, step);
   }
-  return found;
+  return { never, uses: found };
 }

@@ -35,7 +35,7 @@ function allowVolatiles({ functions, polling, synchronises }: KernelView, access
   const unguarded = new Set(mayHoldLocks ? [] : functions.flatMap(volatileUpdates));
   for (const access of accesses) {
     const { site, facts } = access;
-    const isMeant = facts.space !== "shared" || (signalsInShared && polling.listens);
+    const isMeant = (facts.home?.space ?? facts.space) !== "shared" || (signalsInShared && polling.listens);
     if (facts.volatile && isMeant && !unguarded.has(access)) roles[site].strength = "volatile";
   }
 }

@@ -1,7 +1,8 @@
 /** Finds where a product's accumulators may be used before its wait. Whether they are is then asked as the kernel runs. */
+import { LocalSpans } from "../../compiler/analysis/local-spans.ts";
 import type { KernelView } from "../../compiler/hooks.ts";
-import { type IrFunction, type Node, type Register, registersOf } from "../../compiler/ir.ts";
-import type { AsyncFacts } from "../../machine/compiled.ts";
+import { type IrFunction, type Node, type NodeOf, type Register, registerOf, registersOf } from "../../compiler/ir.ts";
+import { type AsyncFacts, bytesOf } from "../../machine/compiled.ts";
 
 export interface EarlyUse {
   site: number;
@@ -12,6 +13,12 @@ export interface EarlyUse {
 const OLDEST = 8;
 /** The compiler copies accumulators freely, and ptxas folds those copies away. */
 export const ONLY_MOVES = /^(?:mov|selp|prmt)\.|^cvt\.[su]\d+\.[su]\d+$/;
+
+/** The words of local memory that an access can reach count as registers, with numbers below zero. */
+function localWordsOf(spans: LocalSpans, node: NodeOf<"access">): Register[] {
+  const { from = 0, to = 0 } = spans.of(node) ?? {};
+  return Array.from({ length: Math.ceil(to / 4) - (from >> 2) }, (_, word) => -1 - (from >> 2) - word);
+}
 
 /** What may hold at one point of a function. */
 class Pending {
@@ -55,8 +62,12 @@ class Pending {
   }
 
   /** Returns the products whose sums the node uses. */
-  pass(node: Node): number[] {
+  pass(node: Node, spans: LocalSpans): number[] {
     if (this.holders.size === 0) return [];
+    if (node.op === "access" && node.facts.space === "local") {
+      this.spill(node, localWordsOf(spans, node));
+      return [];
+    }
     const read = this.isInside ? [] : registersOf(node.inputs);
     const issues = [...new Set(read.flatMap((register) => this.holders.get(register) ?? []))];
     const moves = node.op === "compute" && ONLY_MOVES.test(node.name);
@@ -65,6 +76,20 @@ class Pending {
       else this.holders.delete(output);
     }
     return moves ? [] : issues;
+  }
+
+  /** Where an index is not known, a store holds sums for certain nowhere, and a load gives them only if every word does. */
+  private spill({ facts, inputs, outputs }: NodeOf<"access">, words: Register[]): void {
+    const isExact = 4 * words.length === bytesOf(facts) && facts.elementBytes === 4;
+    const hold = (place: Register, sources: (Register | undefined)[]): void => {
+      const held = sources.map((source) => (source === undefined ? [] : (this.holders.get(source) ?? [])));
+      const issues = held[0]?.filter((issue) => held.every((each) => each.includes(issue))) ?? [];
+      if (issues.length > 0) this.holders.set(place, issues);
+      else this.holders.delete(place);
+    };
+    for (const [at, output] of outputs.entries()) hold(output, isExact ? [words[at]] : words);
+    if (facts.kind === "store")
+      for (const [at, word] of words.entries()) hold(word, isExact ? [registerOf(inputs[at + 1])] : []);
   }
 
   private wait(allowed: number): void {
@@ -77,10 +102,11 @@ class Pending {
   }
 }
 
-/** The first use on each line of a basic block stands for the others. A spill to local memory is the compiler's own. */
+/** The first use on each line of a basic block stands for the others. */
 export function findEarlySums({ sites, addSite }: KernelView, fn: IrFunction): Map<Node, EarlyUse[]> {
   const found = new Map<Node, EarlyUse[]>();
   if (!sites.some(({ async }) => async?.queue === "mma")) return found;
+  const spans = new LocalSpans(fn);
 
   const walk = (index: number, entry: Pending, use?: (node: Node, issues: number[]) => void): Pending => {
     const state = new Pending(entry);
@@ -88,7 +114,7 @@ export function findEarlySums({ sites, addSite }: KernelView, fn: IrFunction): M
       const facts = node.op === "async" ? sites[node.site].async : undefined;
       if (facts?.queue === "mma") state.step(facts, node);
       else {
-        const issues = state.pass(node);
+        const issues = state.pass(node, spans);
         if (issues.length > 0) use?.(node, issues);
       }
     }
@@ -110,7 +136,7 @@ export function findEarlySums({ sites, addSite }: KernelView, fn: IrFunction): M
   for (const [index, entry] of entries) {
     const asked = new Set<string>();
     walk(index, entry, (node, issues) => {
-      if (node.op !== "compute" && (node.op !== "access" || node.facts.space === "local")) return;
+      if (node.op !== "compute" && node.op !== "access") return;
       const key = `${node.position?.file} ${node.position?.line} ${issues}`;
       if (asked.has(key)) return;
       asked.add(key);

@@ -18,7 +18,7 @@ export function withCallsInlined(program: LinkedModules, linked: LinkedFunction)
   if (!own) return undefined;
   const body = { ...own, registers: new Map(own.registers), variables: [...own.variables], statements: [] };
   const inliner = new Inliner(body);
-  for (const statement of own.statements) {
+  for (const statement of withCallLines(own.statements)) {
     const call = statement.kind === "instruction" ? directCall(statement) : undefined;
     const callee = call && program.function(call.target, linked.module);
     const inner = callee?.module === linked.module ? withCallsInlined(program, callee) : undefined;
@@ -27,6 +27,21 @@ export function withCallsInlined(program: LinkedModules, linked: LinkedFunction)
   }
   BODIES.set(linked, body);
   return body;
+}
+
+/**
+ * nvcc does inline a `__forceinline__` function, but does not say where. Code from another file than the function's own
+ * is taken to be called from the last of its own lines.
+ */
+function withCallLines(statements: Statement[]): Statement[] {
+  let own: SourcePosition | undefined;
+  return statements.map((statement) => {
+    if (statement.kind !== "instruction" || !statement.position || statement.position.inlinedAt) return statement;
+    const { position } = statement;
+    if (own && position.file !== own.file) return { ...statement, position: { ...position, inlinedAt: own } };
+    if (position.line > 0) own = position;
+    return statement;
+  });
 }
 
 interface Call {

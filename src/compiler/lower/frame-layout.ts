@@ -25,7 +25,7 @@ const SLOT_BYTES: Record<LiveSlot["holds"], number> = {
 export class FrameLayout {
   readonly slots: (LiveSlot & { register: Register })[] = [];
   private readonly homes = new Map<string, number>();
-  private readonly temporariesStart: number;
+  private homesEnd: number;
   private temporaryPlanes = 0;
 
   constructor(fn: IrFunction, liveness: Liveness, shapes: Shapes) {
@@ -45,7 +45,19 @@ export class FrameLayout {
       this.slots.push({ register, offset, holds });
       end = offset + SLOT_BYTES[holds];
     }
-    this.temporariesStart = alignUp(end, 64);
+    this.homesEnd = end;
+  }
+
+  private get temporariesStart(): number {
+    return alignUp(this.homesEnd, 64);
+  }
+
+  /** For a checker, before any block is lowered: a word with a bit for each lane, kept for as long as a register lives. */
+  laneBitsBeside(register: Register): number {
+    const offset = this.homesEnd;
+    this.slots.push({ register, offset, holds: "laneBits" });
+    this.homesEnd += 4;
+    return offset;
   }
 
   /** Complete only once every block has been lowered. */

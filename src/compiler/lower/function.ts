@@ -93,7 +93,7 @@ function lowerBlock(context: FunctionContext, block: BasicBlock): void {
   }
   values.advance(nodes.length);
   values.flush();
-  for (const each of hooks) each.blockEnd?.(terminator);
+  for (const each of hooks) each.blockEnd?.(terminator, values);
   new Control(context, values, block).lower(terminator);
   if (repeats) f.end();
 }

@@ -77,10 +77,13 @@ const LOWERINGS: { [Op in Effect["op"]]: Lowering<Op> } = {
     f.emit(callOut(module, CALLOUTS.service)(site, MASK));
   },
 
-  matrix({ f, module, variant }, values, { routine, outputs }) {
-    const helper = routineCode(module, routine, variant.fusedMultiplyAdd);
+  matrix({ f, module, variant, functionHooks }, values, node) {
+    const helper = routineCode(module, node.routine, variant.fusedMultiplyAdd);
     values.flush();
-    values.definePlanes(outputs, (planes) => f.emit(helper(i64.add(CURRENT.strand, Strand.staging.offset), planes)));
+    values.definePlanes(node.outputs, (planes) => {
+      f.emit(helper(i64.add(CURRENT.strand, Strand.staging.offset), planes));
+      for (const each of functionHooks) each.matrixResult?.(node, planes);
+    });
   },
 
   descriptor({ f, scope }, values, { inputs, outputs }) {

@@ -85,7 +85,7 @@ export function performRun(
   const { module, f, plan } = code;
   const isKnown = typeof count === "number";
   const bytes = isKnown ? i64.const(count * plan.bytes) : f.let("i64", i64.unsigned(i32.mul(count, plan.bytes)));
-  for (const each of plan.checks) each.tryRun?.(code, { ...run, count: i32.const(count), bytes }, giveUp);
+  for (const each of plan.checks) each.tryRun?.(code, { ...run, count: i32.const(count), bytes, planes }, giveUp);
   const pointer = f.let("i64", i64.add(Region.data.load(run.region), run.offset));
   const lanes = f.let("i64", laneOf(plan, planes, run.first));
   const move = (known: I32 | number) => () => moveRun(f, plan, pointer, lanes, known);

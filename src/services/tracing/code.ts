@@ -13,7 +13,8 @@ import type { FunctionContext } from "../../compiler/lower/context.ts";
 import type { Values } from "../../compiler/lower/values.ts";
 import type { Routine } from "../../compiler/matrix/routines.ts";
 import { CURRENT, callOut, FRAME, MASK, tellOfLanes } from "../../compiler/support/current.ts";
-import { i32, i64, integers } from "../../wasm/wat.ts";
+import type { AccessKind, Space } from "../../machine/compiled.ts";
+import { type I32, i32, i64, integers } from "../../wasm/wat.ts";
 import { describeComputation, needsValue } from "./computations.ts";
 import {
   NONE,
@@ -21,11 +22,13 @@ import {
   StoreTainted,
   type TraceFacts,
   type TraceStep,
+  WarpKeeps,
   WarpTainted,
   WITNESS,
   type Witness,
   Witnesses,
 } from "./layout.ts";
+import { readsFactors } from "./matrices.ts";
 import { flowOf } from "./matrix-flows.ts";
 import { CALLOUTS } from "./taints.ts";
 
@@ -37,6 +40,28 @@ const ORIGINS = new WeakMap<KernelView, IsOrigin[]>();
 export function traceFrom(kernel: KernelView, isOrigin: IsOrigin): void {
   ORIGINS.set(kernel, [...(ORIGINS.get(kernel) ?? []), isOrigin]);
 }
+
+/** Suspect values that a checker keeps track of in generated code, until it hands them over by `Taints.enter`. */
+export interface Inflow {
+  /** The registers that it may hand over. */
+  registers: Register[];
+  /** Before each node is lowered, and at the end of a block. `step` is the number that the node's step gets. */
+  follow(node: Node | Terminator, step: number, values: Values): void;
+  /** Whether the fused loop must run before `settle`. */
+  awaitsLoop: boolean;
+  /** Emits the code for all that it has followed. */
+  settle(): void;
+}
+
+const INFLOWS = new WeakMap<KernelView, (context: FunctionContext) => Inflow | undefined>();
+
+/** For the instrumenter of one checker. */
+export function traceInflow(kernel: KernelView, inflowOf: (context: FunctionContext) => Inflow | undefined): void {
+  INFLOWS.set(kernel, inflowOf);
+}
+
+const mayLoadLocal = (node: Node): boolean =>
+  node.op === "access" && (node.facts.space === "local" || node.facts.space === "generic");
 
 const isBallot = (node: Node): boolean => node.op === "special" && node.name === "ballot";
 
@@ -50,6 +75,32 @@ const TAINTED_STORE: AccessHooks = {
     ),
 };
 
+const keepsAny = (): I32 => WarpKeeps.load(CURRENT.warp);
+
+const LOCAL_LOAD: AccessHooks = {
+  key: "kept",
+  tryBroadcast: (_, __, ___, giveUpIf) => giveUpIf(keepsAny()),
+  tryCopy: (_, __, ___, ____, giveUpIf) => giveUpIf(keepsAny()),
+  tryRun: ({ f }, _, giveUp) => f.rarely(keepsAny(), giveUp),
+  lanes: (code, group) => code.f.rarely(keepsAny(), () => code.f.emit(tellOfLanes(code, CALLOUTS.local, group))),
+};
+
+const changesKept = (): I32 => i32.or(keepsAny(), StoreTainted.load(CURRENT.worker));
+
+const LOCAL_STORE: AccessHooks = {
+  key: "kept",
+  tryRun: ({ f }, _, giveUp) => f.rarely(changesKept(), giveUp),
+  lanes: (code, group) =>
+    code.f.rarely(changesKept(), () =>
+      code.f.emit(tellOfLanes(code, CALLOUTS.local, group), StoreTainted.store(CURRENT.worker, 0)),
+    ),
+};
+
+function accessHooks(kind: AccessKind, space: Space): AccessHooks | undefined {
+  if (space === "local") return { load: LOCAL_LOAD, store: LOCAL_STORE, atomic: undefined }[kind];
+  return kind === "store" ? TAINTED_STORE : undefined;
+}
+
 export const instrument: Instrumenter = (kernel) => {
   const facts: TraceFacts = { steps: [], matrices: [] };
   const routines: string[] = [];
@@ -61,12 +112,13 @@ export const instrument: Instrumenter = (kernel) => {
     node.op === "take" ||
     node.op === "matrix" ||
     isBallot(node) ||
+    mayLoadLocal(node) ||
     ORIGINS.get(kernel)?.some((test) => test(node)) === true;
   return {
     facts: () => facts,
-    access: (_, { kind }) => (kind === "store" ? TAINTED_STORE : undefined),
-    function: (context) => new Tracer(context, facts.steps, isOrigin, numberOf),
-    warpStart: (f, warp) => f.emit(WarpTainted.store(warp, 0)),
+    access: (_, { kind }, space) => accessHooks(kind, space),
+    function: (context) => new Tracer(context, facts, isOrigin, numberOf, INFLOWS.get(kernel)?.(context)),
+    warpStart: (f, warp) => f.emit(WarpTainted.store(warp, 0), WarpKeeps.store(warp, 0)),
   };
 };
 
@@ -93,6 +145,7 @@ const WITNESSES_A_STEP = 2;
  */
 class Tracer implements FunctionHooks {
   private readonly suspect: Set<Register>;
+  private readonly steps: TraceStep[];
   private traced: number;
   /** Since the steps were last followed: the slots taken, and whether the fused loop is to fill any. */
   private slots = 0;
@@ -100,16 +153,24 @@ class Tracer implements FunctionHooks {
 
   constructor(
     private readonly context: FunctionContext,
-    private readonly steps: TraceStep[],
+    private readonly facts: TraceFacts,
     isOrigin: IsOrigin,
     private readonly numberOf: (routine: Routine) => number,
+    private readonly inflow: Inflow | undefined,
   ) {
     const { fn } = context;
-    this.suspect = dataflowOf(fn).ahead([...nodesOf(fn)].filter(isOrigin).flatMap(({ outputs }) => outputs));
-    this.traced = steps.length;
+    const origins = [...nodesOf(fn)].filter(isOrigin).flatMap(({ outputs }) => outputs);
+    this.suspect = dataflowOf(fn).ahead([...origins, ...(inflow?.registers ?? [])]);
+    this.steps = facts.steps;
+    this.traced = facts.steps.length;
   }
 
   node(node: Node, values: Values): void {
+    if (this.slots + WITNESSES_A_STEP > WITNESS.slots) {
+      values.flush();
+      this.catchUp();
+    }
+    this.inflow?.follow(node, this.steps.length, values);
     const [inputs, outputs] = [this.suspectsAmong(node.inputs), node.outputs.map((each) => this.ifSuspect(each))];
     const site = ("site" in node ? node.site : undefined) ?? NONE;
     const dead = inputs.filter((each) => each !== NONE && !values.isNeededLater(each));
@@ -122,11 +183,13 @@ class Tracer implements FunctionHooks {
     if (node.op === "take") return add("copy", fromPlanes([planeRegister(node.area, node.plane)]));
     if (node.op === "shuffle") return add("shuffle", fromPlanes(planes("staging", 1), inputs[0]));
     if (isBallot(node)) return add("ballot", fromPlanes(planes("staging", 1)));
-    if (node.op === "matrix")
-      return add("matrix", {
-        ...fromPlanes(planes("staging", node.staged.length)),
-        matrix: this.numberOf(node.routine),
-      });
+    if (node.op === "matrix") {
+      const matrix = this.numberOf(node.routine);
+      add("matrix", { ...fromPlanes(planes("staging", node.staged.length)), matrix });
+      if (!readsFactors(this.facts.matrices[matrix])) return;
+      values.flush();
+      return this.catchUp();
+    }
     if (node.op === "service") {
       const { modifiers = [], inputs: taken = 0, outputs: given = 0 } = this.context.scope.sites[site].service ?? {};
       add(SERVICE_EFFECTS[modifiers[0]] ?? "clear", {
@@ -147,12 +210,13 @@ class Tracer implements FunctionHooks {
   /** What a store writes must be known before it is made. */
   operandsReady({ facts, site }: NodeOf<"access">, values: Values): void {
     if (facts.kind !== "store" || this.steps.at(-1)?.site !== site) return;
-    if (this.awaitsLoop) values.flush();
+    if (this.awaitsLoop || this.inflow?.awaitsLoop) values.flush();
     this.catchUp();
   }
 
   /** A branch uses its condition and a barrier its vote. A warp's votes go on to its ballot. */
-  blockEnd(terminator: Terminator): void {
+  blockEnd(terminator: Terminator, values: Values): void {
+    this.inflow?.follow(terminator, this.steps.length, values);
     const inputs = this.suspectsAmong(terminator.inputs.slice(-1));
     if ("site" in terminator && inputs.some((register) => register !== NONE)) {
       const { liveness, fn } = this.context;
@@ -167,10 +231,6 @@ class Tracer implements FunctionHooks {
   private witness(node: NodeOf<"compute">, inputs: number[], values: Values): (Witness | undefined)[] {
     const { rule } = describeComputation(node);
     const isSuspect = inputs.map((register) => register !== NONE);
-    if (this.slots + WITNESSES_A_STEP > WITNESS.slots) {
-      values.flush();
-      this.catchUp();
-    }
     return node.inputs.map((source, at) =>
       needsValue(rule, at, isSuspect, "constant" in source) ? this.leave(source, values) : undefined,
     );
@@ -204,6 +264,7 @@ class Tracer implements FunctionHooks {
   private catchUp(): void {
     const { f, module } = this.context;
     const { length } = this.steps;
+    this.inflow?.settle();
     if (this.traced === length) return;
     const trace = callOut(module, CALLOUTS.trace)(i64.toNumber(FRAME), this.traced, length, MASK);
     f.rarely(WarpTainted.load(CURRENT.warp), () => f.emit(trace));

@@ -1,7 +1,8 @@
 import { PLANE, Warp, Worker } from "../../machine/abi.ts";
+import type { PtxType } from "../../ptx/module.ts";
 
-/** Whether any register of the warp holds a suspect value. */
-export const { tainted: WarpTainted } = Warp.extend("tracing", { tainted: "i32" });
+/** Whether any register of the warp holds a suspect value, and whether its local memory does. */
+export const { tainted: WarpTainted, keeps: WarpKeeps } = Warp.extend("tracing", { tainted: "i32", keeps: "i32" });
 
 export const WITNESS = { slots: 64, bytes: 2 * PLANE } as const;
 
@@ -50,14 +51,26 @@ export interface Computation {
 
 /** Where each element of a fragment lies in its matrix: element `e` of lane `l` is at `e * 32 + l`. */
 export interface Fragment {
+  type: PtxType;
+  /** Its first staging plane, if it is an input. */
+  plane: number;
   bits: number;
   rows: number[];
   columns: number[];
 }
 
-/** `b` is described by its transpose. */
-export type MatrixFlow =
-  { axes: { from: number; to: number }[] } | (Record<"a" | "b" | "c" | "d", Fragment> & { followsFactors: boolean });
+/** `b` is described by its transpose. The rest is as in `Product`. */
+export interface ProductFlow extends Record<"a" | "b" | "c" | "d", Fragment> {
+  depth: number;
+  inQuadPairs: boolean;
+  negated: boolean;
+  /** The plane that says where the elements of a sparse A belong. */
+  metadata: number | undefined;
+  /** A zero in one factor cancels whatever the other holds. Among floats it does not cancel a NaN. */
+  zeroCancels: boolean;
+}
+
+export type MatrixFlow = { axes: { from: number; to: number }[] } | ProductFlow;
 
 /** How suspect values move through one instruction. Registers are numbered per function. */
 export interface TraceStep {

@@ -4,7 +4,7 @@ import type { Words } from "./layout.ts";
 export interface Origin {
   /** It has decided a branch or an address, or has left the kernel, at this site. */
   usedAt(site: number): void;
-  /** It is not followed through shared or local memory. */
+  /** It is not followed through shared memory, and through local memory by the tracing service itself. */
   anyStoreUses?: boolean;
 }
 
@@ -27,6 +27,12 @@ const ALL_OF = Array.from(
 export const allOf = (width: number): Words => ALL_OF[Math.min(width, 64)];
 
 export const bitsOf = (mark: Mark | undefined): Words => (mark ? [mark.low, mark.high] : CLEAN);
+
+/** From a bit for each of four bytes. */
+export const bitsOfBytes = (bytes: number): number => Math.imul(Math.imul(bytes & 15, 0x20_4081) & 0x0101_0101, 0xff);
+
+/** The suspect bits of one byte of a register. */
+export const byteOf = ({ low, high }: Mark, byte: number): number => ((byte < 4 ? low : high) >>> (8 * byte)) & 0xff;
 
 export function marked(like: Mark, bits: Words, computed = like.computed): Mark | undefined {
   const { 0: low, 1: high } = bits;

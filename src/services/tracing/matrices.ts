@@ -1,7 +1,9 @@
 /** Follows suspect elements through the tensor cores: one spoils its row of the product, or its column, or itself. */
+import type { Execution } from "../../engine/execution.ts";
 import { LANES } from "../../machine/abi.ts";
 import type { Fragment, MatrixFlow } from "./layout.ts";
 import type { Mark } from "./marks.ts";
+import { addendOf, columnOfB, maskOf, placeOf, StagedProduct } from "./staged-product.ts";
 
 /** One register's marks, by lane. */
 export type Marks = (Mark | undefined)[];
@@ -31,41 +33,49 @@ function moveTiles(axes: { from: number; to: number }[], inputs: (Marks | undefi
   return outputs;
 }
 
-const planesOf = ({ bits, rows }: Fragment): number => (rows.length * bits) / PLANE_BITS;
-
-/** The plane, the lane and the bits of each element. A double goes by its first word. */
-function placeOf({ bits }: Fragment, at: number): [plane: number, lane: number, mask: number] {
-  const start = Math.floor(at / LANES) * bits;
-  return [start >> 5, at % LANES, bits >= 32 ? -1 : (2 ** bits - 1) << (start & 31)];
+/** By element. */
+function suspectsIn(fragment: Fragment, planes: (Marks | undefined)[]): Marks {
+  const count = (fragment.rows.length * fragment.bits) / PLANE_BITS;
+  if (!planes.slice(fragment.plane, fragment.plane + count).some(Boolean)) return [];
+  return fragment.rows.map((_, at) => {
+    const [plane, lane, shift] = placeOf(fragment, at);
+    const mark = planes[fragment.plane + plane]?.[lane];
+    return mark && (mark.low >>> shift) & maskOf(fragment) ? mark : undefined;
+  });
 }
 
-function suspectsIn(fragment: Fragment, planes: (Marks | undefined)[], keyOf: (at: number) => number): Marks {
+function byRow({ rows }: Fragment, suspects: Marks): Marks {
   const found: Marks = [];
-  if (!planes.some(Boolean)) return found;
-  for (const at of fragment.rows.keys()) {
-    const [plane, lane, mask] = placeOf(fragment, at);
-    const mark = planes[plane]?.[lane];
-    if (mark && mark.low & mask) found[keyOf(at)] ??= mark;
-  }
+  for (const [at, mark] of suspects.entries()) found[rows[at]] ??= mark;
   return found;
 }
 
-const MOST_COLUMNS = 256;
-const cellOf = ({ rows, columns }: Fragment, at: number): number => rows[at] * MOST_COLUMNS + columns[at];
+/** Whether what a suspect factor spoils depends on the values, which are then read from the staging planes. */
+export const readsFactors = (flow: MatrixFlow): boolean =>
+  !("axes" in flow) && (flow.zeroCancels || flow.metadata !== undefined);
 
-export function followMatrix(flow: MatrixFlow, inputs: (Marks | undefined)[]): Marks[] {
+export function followMatrix(run: Execution, flow: MatrixFlow, inputs: (Marks | undefined)[]): Marks[] {
   if ("axes" in flow) return moveTiles(flow.axes, inputs);
-  const { a, b, c, d, followsFactors } = flow;
-  const rest = [...inputs];
-  const [ofA, ofB, ofC] = [a, b, c].map((fragment) => rest.splice(0, planesOf(fragment)));
-  const inRows = followsFactors ? suspectsIn(a, ofA, (at) => a.rows[at]) : [];
-  const inColumns = followsFactors ? suspectsIn(b, ofB, (at) => b.rows[at]) : [];
-  const inCells = suspectsIn(c, ofC, (at) => cellOf(c, at));
+  const { a, b, c, d, zeroCancels } = flow;
+  const [inA, inB, inC] = [a, b, c].map((fragment) => suspectsIn(fragment, inputs));
+  const [inRows, inColumns] = [byRow(a, inA), byRow(b, inB)];
+  const staged = new StagedProduct(run, flow);
+  const inTerm = ([left, right]: [number, number]): Mark | undefined => {
+    const isCancelled = (!inA[left] && !staged.element(a, left)) || (!inB[right] && !staged.element(b, right));
+    return zeroCancels && isCancelled ? undefined : (inA[left] ?? inB[right]);
+  };
+  const inFactors = (at: number): Mark | undefined => {
+    const mark = inRows[d.rows[at]] ?? inColumns[columnOfB(flow, at)];
+    if (!mark || !readsFactors(flow)) return mark;
+    const term = staged.termsOf(at).find(inTerm);
+    return term && inTerm(term);
+  };
   const outputs: Marks[] = [];
   for (const at of d.rows.keys()) {
-    const mark = inCells[cellOf(d, at)] ?? inRows[d.rows[at]] ?? inColumns[d.columns[at]];
-    const [plane, lane, mask] = placeOf(d, at);
-    for (let word = 0; mark && word < d.bits / 32; word++) addBits(outputs, plane + word, lane, mark, mask, true);
+    const mark = inC[addendOf(flow, at)] ?? inFactors(at);
+    const [plane, lane, shift] = placeOf(d, at);
+    for (let word = 0; mark && word < d.bits / 32; word++)
+      addBits(outputs, plane + word, lane, mark, maskOf(d) << shift, true);
   }
   return outputs;
 }

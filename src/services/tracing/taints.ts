@@ -2,6 +2,7 @@ import { defineCallouts } from "../../engine/checker.ts";
 import type { Execution } from "../../engine/execution.ts";
 import { LANES, PLANE, Strand } from "../../machine/abi.ts";
 import { firstLane, lanesIn } from "../../machine/lanes.ts";
+import { KeptLocally } from "./kept-locally.ts";
 import {
   type Computation,
   NONE,
@@ -26,6 +27,10 @@ export const CALLOUTS = defineCallouts("tracing", {
   store: {
     takes: ["i32", "i32", "f64", "f64"],
     handle: (run, site, lanes, region) => run.own(Taints).store(site, lanes, region),
+  },
+  local: {
+    takes: ["i32", "i32", "f64", "f64"],
+    handle: (run, site, lanes, _, start) => run.own(Taints).accessLocal(site, lanes, start),
   },
 });
 
@@ -52,6 +57,8 @@ export class Taints {
   private readonly byWarp = new Map<number, Registers>();
   /** What the instructions of the running basic block have met, by site, until their steps are followed. */
   private readonly arriving = new Map<number, Values>();
+  /** And what has come into registers otherwise, by the step that reads them. */
+  private readonly entering = new Map<number, Registers>();
   private leaving: { site: number; values: Values } | undefined;
 
   constructor(private readonly run: Execution) {
@@ -74,6 +81,13 @@ export class Taints {
     return values[output];
   }
 
+  /** When a step reads this register, these lanes have marks. */
+  enter(step: number, register: number, lanes: number, markOf: (lane: number) => Mark): void {
+    this.registers();
+    const entered = this.entering.get(step) ?? new Map();
+    this.entering.set(step, entered.set(register, byLane(lanes, markOf)));
+  }
+
   /** The marks of the elements that a store is writing. */
   leavingAt(site: number): Values {
     return this.leaving?.site === site ? this.leaving.values : NOTHING;
@@ -82,6 +96,14 @@ export class Taints {
   store(site: number, lanes: number, region: number): void {
     const leavesKernel = this.run.placeOf(region, 0).space === "global";
     for (const marks of this.leavingAt(site)) this.use(marks, lanes, site, (mark) => isUsedByStore(mark, leavesKernel));
+  }
+
+  accessLocal(site: number, lanes: number, start: number): void {
+    const { run } = this;
+    const { access } = run.kernel.facts.sites[site];
+    const values = run.arena.get(run.worker, StoreTainted) ? this.leavingAt(site) : NOTHING;
+    if (access?.kind === "store") run.own(KeptLocally).store(access, lanes, start, values);
+    else if (access) run.own(KeptLocally).load(access, lanes, start, (element) => this.arrivalsAt(site, element));
   }
 
   trace(frame: number, firstStep: number, endStep: number, mask: number): void {
@@ -93,9 +115,13 @@ export class Taints {
     for (let index = firstStep; index < endStep; index++) {
       const step = this.facts.steps[index];
       const arrived = this.arriving.get(step.site);
+      const entered = this.entering.get(index);
       if (arrived) this.arriving.delete(step.site);
-      else if (!step.inputs.some(isHeld) && !step.outputs.some(isHeld) && !step.dead.some(isHeld)) continue;
-      const inputs = step.inputs.map((register) => registers.get(keyOf(register)));
+      if (entered) this.entering.delete(index);
+      else if (!arrived && !step.inputs.some(isHeld) && !step.outputs.some(isHeld) && !step.dead.some(isHeld)) continue;
+      const inputs = step.inputs.map((register) =>
+        either(entered?.get(register), registers.get(keyOf(register)), mask),
+      );
       const results = inputs.some(Boolean) ? this.follow(step, inputs, mask) : NOTHING;
       for (const register of step.dead) assign(registers, keyOf(register), undefined, mask);
       for (const [at, register] of step.outputs.entries())
@@ -129,7 +155,7 @@ export class Taints {
         return [byLane(mask, () => ballot)];
       }
       case "matrix":
-        return followMatrix(this.facts.matrices[matrix], inputs);
+        return followMatrix(this.run, this.facts.matrices[matrix], inputs);
       case "clear":
         return NOTHING;
       case "store":
