@@ -154,6 +154,17 @@ cublasStatus_t cublasHgemm(DRYWARP_PRODUCT, const __half *alpha, const __half *A
 DRYWARP_BATCHES(H, __half)
 #endif
 
+cublasStatus_t cublasDotEx(cublasHandle_t, int n, const void *x, cudaDataType, int incx, const void *y, cudaDataType,
+  int incy, void *result, cudaDataType, cudaDataType execution);
+cublasStatus_t cublasDotcEx(cublasHandle_t, int n, const void *x, cudaDataType, int incx, const void *y, cudaDataType,
+  int incy, void *result, cudaDataType, cudaDataType execution);
+cublasStatus_t cublasNrm2Ex(cublasHandle_t, int n, const void *x, cudaDataType, int incx, void *result, cudaDataType,
+  cudaDataType execution);
+cublasStatus_t cublasAxpyEx(cublasHandle_t, int n, const void *alpha, cudaDataType, const void *x, cudaDataType, int incx,
+  void *y, cudaDataType, int incy, cudaDataType execution);
+cublasStatus_t cublasScalEx(cublasHandle_t, int n, const void *alpha, cudaDataType, void *x, cudaDataType, int incx,
+  cudaDataType execution);
+
 cublasStatus_t cublasSgemmEx(DRYWARP_PRODUCT, const float *alpha, const void *A, cudaDataType, int lda, const void *B,
   cudaDataType, int ldb, const float *beta, void *C, cudaDataType, int ldc);
 

@@ -156,6 +156,8 @@ export const Worker = struct({
   /** A word that all workers share, held by the one that is clearing its backlog. */
   backlogLock: "i64",
   backlogLength: "i32",
+  /** A checker has judged the next atomic by what memory holds now, so it may not wait in the backlog. */
+  hurried: "i32",
   dynamicSharedBytes: "i32",
   totalSharedBytes: "i32",
   multiprocessors: "i32",

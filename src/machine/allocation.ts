@@ -1,5 +1,6 @@
 /** What the runtime sees of the address space. Addresses are the program's own 64-bit pointers, as numbers. */
 import type { Location } from "../findings/finding.ts";
+import type { Text } from "../findings/text.ts";
 
 /**
  * Every allocation but a registered one lies in this range, which the host process must keep clear. It starts above
@@ -38,6 +39,17 @@ export interface Allocation {
   readonly fileOffset?: number;
 }
 
+/** An infinity that was computed from finite numbers and stored, as plain data. */
+export interface StoredInfinity {
+  /** Of its upper two bytes, in which `exponent` has the bits that are set for as long as it is not finite. */
+  offset: number;
+  exponent: number;
+  location: Location | undefined;
+  /** What was computed there, and what may prevent that. */
+  birth: Text;
+  remedy: Text;
+}
+
 export interface DeviceMemory {
   /** A memfd, to be inherited by the host process. */
   readonly sharedFile: number;
@@ -65,6 +77,9 @@ export interface DeviceMemory {
   /** Their runs, as start and end. */
   unsetRuns(allocation: Allocation, offset: number, length: number): Iterable<[number, number]>;
   markUnset(allocation: Allocation, offset: number, length: number): void;
+  /** One is remembered for each allocation, while it is there, if NaNs are checked. */
+  markInfinity(allocation: Allocation, infinity: StoredInfinity): void;
+  infinityIn(allocation: Allocation): StoredInfinity | undefined;
   fill(allocation: Allocation, offset: number, length: number, byte: number): void;
   /** Carries along which bytes are initialised. */
   copy(to: Allocation, toOffset: number, from: Allocation, fromOffset: number, length: number): void;

@@ -7,6 +7,7 @@ import {
   type DeviceMemory,
   type Origin,
   type Rows,
+  type StoredInfinity,
 } from "./allocation.ts";
 import { AddressSpaceError, type Arena, PAGE, type Pool } from "./arena.ts";
 import { PageStock } from "./page-stock.ts";
@@ -226,6 +227,14 @@ export class AddressSpace implements DeviceMemory {
 
   markUnset(allocation: Allocation, offset: number, length: number): void {
     for (const shadow of this.shadows) shadow.markUnset?.(allocation as Backed, offset, length);
+  }
+
+  markInfinity(allocation: Allocation, infinity: StoredInfinity): void {
+    for (const shadow of this.shadows) shadow.markInfinity?.(allocation as Backed, infinity);
+  }
+
+  infinityIn(allocation: Allocation): StoredInfinity | undefined {
+    return this.shadows.find((shadow) => shadow.infinityIn)?.infinityIn?.(allocation as Backed);
   }
 
   fill(allocation: Allocation, offset: number, length: number, byte: number): void {

@@ -1,4 +1,4 @@
-import type { Rows } from "./allocation.ts";
+import type { Rows, StoredInfinity } from "./allocation.ts";
 import type { Backed } from "./memory.ts";
 
 /** What a checker keeps beside each allocation, and how it hears of what the host does to memory. */
@@ -15,4 +15,6 @@ export interface Shadow {
   uninitialised?(allocation: Backed, offset: number, length: number): { first: number; count: number } | undefined;
   unsetRuns?(allocation: Backed, offset: number, length: number): Iterable<[number, number]>;
   markUnset?(allocation: Backed, offset: number, length: number): void;
+  markInfinity?(allocation: Backed, infinity: StoredInfinity): void;
+  infinityIn?(allocation: Backed): StoredInfinity | undefined;
 }

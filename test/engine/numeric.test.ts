@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { runKernel } from "./harness.ts";
+import { describeLaunch, ORIGIN, openGpu, runKernel } from "./harness.ts";
 
 const read = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8");
 const [source, ptx] = [read("numeric.cu"), read("numeric.ptx")];
@@ -39,6 +39,29 @@ test("a finding gives the operands and threads of both births, and the store", a
       "64: thread 23 of block 0 writes the NaN here",
     ]
   `);
+});
+
+test.each([
+  ["in the launch that made it", false, "out[T] = 1 / in[T];"],
+  ["where it is used, once the host has replaced it with one of its own", true, "out[T] = in[T] - in[zero];"],
+])("an infinity that has passed through launches is blamed %s", async (_, isReplaced, line) => {
+  const { gpu } = openGpu({ checks: ["numeric"] });
+  const program = gpu.load([ptx]);
+  const arrays = [0, 1, 2, 3].map(() => gpu.memory.allocate("device", 128, ORIGIN));
+  const valuesOf = (index) => {
+    const { buffer, byteOffset } = gpu.memory.view(arrays[index], 0, 128);
+    return new Float32Array(buffer, byteOffset, 32);
+  };
+  valuesOf(0)
+    .fill(1)
+    .fill(0, isReplaced ? 5 : 0, 6);
+  for (const [index, name] of ["leaveInfinities", "passOn", "subtractFirst"].entries()) {
+    if (isReplaced && index === 2) valuesOf(2).fill(1)[0] = Number.POSITIVE_INFINITY;
+    const pointers = BigInt64Array.of(BigInt(arrays[index + 1].address), BigInt(arrays[index].address), 0n);
+    await gpu.launch(describeLaunch(program.kernel(name), new Uint8Array(pointers.buffer, 0, 20)));
+  }
+  expect(gpu.findings().map(({ location }) => source.split("\n")[location.line - 1].trim())).toEqual([line]);
+  await gpu.close();
 });
 
 test("nothing is found with the checker off", async () => {

@@ -154,8 +154,7 @@ class BlankCode implements Inflow {
     const isCopy = (node: Node): boolean =>
       node.op === "compute" && passageOf(node) !== "works" && registersOf(node.inputs).length > 0;
     const isOwn = ({ position }: Node): boolean =>
-      position !== undefined &&
-      scope.locations(fn.linked.module, { ...position, line: 1, inlinedAt: undefined }).length > 0;
+      position !== undefined && scope.locations(fn.linked.module, { ...position, inlinedAt: undefined }).length > 0;
     const made = [...nodesOf(fn)].filter(
       (node) => (node.op === "compute" || "site" in node) && !isCopy(node) && !isOwn(node),
     );

@@ -1,12 +1,13 @@
-/** Remembers where NaNs and infinities are born in a block, and finds the birth behind each NaN that it stores. */
+/** Remembers where NaNs and infinities are born in a block, and finds the birth behind each one that it stores. */
 import type { Execution } from "../../engine/execution.ts";
 import type { Thread } from "../../engine/incidents.ts";
 import { PLANE } from "../../machine/abi.ts";
-import type { AccessFacts } from "../../machine/compiled.ts";
+import type { StoredInfinity } from "../../machine/allocation.ts";
+import type { AccessFacts, Root } from "../../machine/compiled.ts";
 import { lanesIn } from "../../machine/lanes.ts";
-import { formatsOf, type NumericFacts, type Upstream, upstreamOf } from "./flow.ts";
-import { type Format, holdsNan, valuesIn } from "./formats.ts";
-import { BlockHasNan, MOST_OPERANDS, VECTOR_BYTES, WorkerValues } from "./layout.ts";
+import { formatsOf, type NumericFacts, rootsBehind, type Upstream, upstreamOf } from "./flow.ts";
+import { endOfValue, exponentBitsOf, type Format, isInfinite, valuesIn } from "./formats.ts";
+import { BlockHasInfinity, BlockHasNan, LastTold, MOST_OPERANDS, VECTOR_BYTES, WorkerValues } from "./layout.ts";
 
 export interface Birth {
   operation: number;
@@ -19,12 +20,31 @@ export interface Birth {
   result: number;
 }
 
+/** The infinities that earlier work has left where a launch's pointers point. */
+export type Inherited = Partial<Record<Root, StoredInfinity>>;
+
+/** An infinity that a launch has stored in global memory. */
+export interface Left extends Pick<StoredInfinity, "offset" | "exponent"> {
+  region: number;
+  thread: Thread;
+  from: Birth | StoredInfinity;
+}
+
+/** Lane n accesses the region at `origin` plus its offset, with the operands in `planes`. */
+export interface Target {
+  region: number;
+  origin: number;
+  planes: number;
+}
+
 /** By operation and then by thread, the first birth. */
 type Register = Map<number, Map<number, Birth>>;
 
 class BlockBirths {
   readonly nans: Register = new Map();
   readonly infinities: Register = new Map();
+  /** By call of a maths function, the threads that have given it a NaN. */
+  readonly givenNans = new Map<number, Set<number>>();
 }
 
 function findIn(register: Register, upstream: Upstream[], thread: number): Birth | undefined {
@@ -37,89 +57,136 @@ function findIn(register: Register, upstream: Upstream[], thread: number): Birth
 }
 
 export class Births {
-  private readonly facts: NumericFacts;
-  private readonly stores = new Map<number, { formats: Format[]; upstream: Upstream[] }>();
+  readonly facts: NumericFacts;
+  /** By region, the first. */
+  readonly left = new Map<number, Left>();
+  private readonly stores = new Map<number, { formats: Format[]; upstream: Upstream[]; inherited?: StoredInfinity }>();
 
   constructor(private readonly run: Execution) {
     this.facts = run.kernel.facts.plugins.numeric as NumericFacts;
   }
 
+  /** Of the operation whose values generated code has left. */
   note(operation: number, lanes: number): void {
     const { run } = this;
-    const { site, opcode, operands, format } = this.facts.operations[operation];
-    const { nans, infinities } = run.block.own(BlockBirths);
+    const { opcode, operands, format, call = 0 } = this.facts.operations[operation];
+    const { givenNans } = run.block.own(BlockBirths);
     for (const lane of lanesIn(lanes)) {
       const wordAt = (index: number): number =>
         run.arena.word(run.worker + WorkerValues.offset + index * VECTOR_BYTES + (lane % 4) * 4);
       const results = valuesIn(wordAt(MOST_OPERANDS), format);
       const isNan = results.some(Number.isNaN);
       const half = results.findIndex((each) => (isNan ? Number.isNaN(each) : !Number.isFinite(each)));
-      const register = isNan ? nans : infinities;
-      const births = register.get(operation) ?? new Map<number, Birth>();
-      const thread = run.threadAt(lane);
-      if (births.has(thread.thread)) continue;
-      const values = operands
-        .map((operand, index) => valuesIn(wordAt(index), operand.format))
-        .map((each) => each[half] ?? each[0]);
-      const birth = {
-        operation,
-        site: run.blame(site),
-        thread,
-        opcode,
-        format,
-        operands: values,
-        result: results[half],
-      };
-      register.set(operation, births.set(thread.thread, birth));
-      if (isNan) run.arena.set(run.block.pointer, BlockHasNan, 1);
+      const { thread } = run.threadAt(lane);
+      if (opcode === "argument") {
+        if (isNan) givenNans.set(call, (givenNans.get(call) ?? new Set<number>()).add(thread));
+      } else if (opcode !== "domain" || !givenNans.get(call)?.has(thread)) {
+        const values = operands.map((operand, index) => valuesIn(wordAt(index), operand.format));
+        this.add(
+          operation,
+          lane,
+          values.map((each) => each[half] ?? each[0]),
+          results[half],
+        );
+      }
     }
   }
 
-  lookAtStore(site: number, lanes: number, region: number, origin: number, planes: number): void {
+  add(operation: number, lane: number, operands: number[], result: number): Birth {
+    const { run } = this;
+    const { site, opcode, format } = this.facts.operations[operation];
+    const isNan = Number.isNaN(result);
+    const register = run.block.own(BlockBirths)[isNan ? "nans" : "infinities"];
+    const births = register.get(operation) ?? new Map<number, Birth>();
+    const thread = run.threadAt(lane);
+    const birth = births.get(thread.thread) ?? {
+      operation,
+      site: run.blame(site),
+      thread,
+      opcode,
+      format,
+      operands,
+      result,
+    };
+    register.set(operation, births.set(thread.thread, birth));
+    run.arena.set(run.block.pointer, isNan ? BlockHasNan : BlockHasInfinity, 1);
+    return birth;
+  }
+
+  lookAtStore(site: number, lanes: number, { region, origin, planes }: Target): void {
     const { run } = this;
     const { access } = run.kernel.facts.sites[site];
     if (!access || run.block.doomed) return;
-    const { formats, upstream } = this.storeAt(site);
+    const { formats, upstream, inherited } = this.storeAt(site);
+    const { nans, infinities } = run.block.own(BlockBirths);
     for (const lane of lanesIn(lanes)) {
-      const element = this.firstNan(access, formats, planes, lane);
-      const thread = run.threadAt(lane);
-      const nan = element < 0 ? undefined : findIn(run.block.own(BlockBirths).nans, upstream, thread.thread);
-      if (!nan) continue;
-      run.record("nan", { site, thread, variety: nan.site }, () => ({
-        place: run.placeOf(region, origin + run.offsets[lane] + element * access.elementBytes),
-        nan,
-        infinity: this.infinityBehind(nan),
-      }));
+      const [thread, start] = [run.threadAt(lane), origin + run.offsets[lane]];
+      const stored = (isWanted: (value: number) => boolean) => this.firstIn(access, formats, planes, lane, isWanted);
+      const nan = nans.size > 0 ? stored(Number.isNaN) : undefined;
+      const birth = nan && findIn(nans, upstream, thread.thread);
+      if (nan && birth) this.storedNan(site, thread, region, start + nan.element * access.elementBytes, birth);
+      const infinity = this.left.has(region) ? undefined : stored(isInfinite);
+      const from = infinity && (findIn(infinities, upstream, thread.thread) ?? inherited);
+      if (infinity && from) this.storedInfinity(thread, region, start + infinity.end, infinity.format, from);
     }
+    if (this.left.has(region)) run.arena.set(run.kernel.site(site), LastTold.who, (run.block.firstThread >>> 0) + 1);
   }
 
-  private storeAt(site: number): { formats: Format[]; upstream: Upstream[] } {
+  storedNan(site: number, thread: Thread, region: number, offset: number, nan: Birth): void {
+    const { run } = this;
+    run.record("nan", { site, thread, variety: nan.site }, () => ({
+      place: run.placeOf(region, offset),
+      nan,
+      infinity: this.infinityBehind(nan),
+    }));
+  }
+
+  storedInfinity(thread: Thread, region: number, end: number, format: Format, from: Left["from"]): void {
+    if (!this.left.has(region))
+      this.left.set(region, { region, offset: end - 2, exponent: exponentBitsOf(format), thread, from });
+  }
+
+  private storeAt(site: number): { formats: Format[]; upstream: Upstream[]; inherited?: StoredInfinity } {
     const { facts } = this;
     const known = this.stores.get(site) ?? {
       formats: formatsOf(facts, facts.stores[site]),
       upstream: upstreamOf(facts, facts.stores[site]),
+      inherited: this.inheritedBy(facts.stores[site]),
     };
     this.stores.set(site, known);
     return known;
   }
 
-  /** The index of the lane's first element that holds a NaN, or -1. */
-  private firstNan({ elements, elementBytes }: AccessFacts, formats: Format[], planes: number, lane: number): number {
+  /** The first wanted value that a lane stores: its element, and where in the lane's bytes it ends. */
+  private firstIn(
+    { elements, elementBytes }: AccessFacts,
+    formats: Format[],
+    planes: number,
+    lane: number,
+    isWanted: (value: number) => boolean,
+  ): { element: number; end: number; format: Format } | undefined {
     const words = elementBytes === 8 ? 2 : 1;
     for (let element = 0; element < elements; element++) {
       const word = (index: number): number =>
         this.run.arena.word(planes + (element * PLANE + lane * 4) * words + index * 4);
-      if (formats.some((format) => holdsNan(format, elementBytes, word))) return element;
+      for (const format of formats) {
+        const end = endOfValue(format, elementBytes, word, isWanted);
+        if (end > 0) return { element, end: element * elementBytes + end, format };
+      }
     }
-    return -1;
+    return undefined;
   }
 
-  private infinityBehind({ operation, operands, thread }: Birth): Birth | undefined {
-    const infinite = this.facts.operations[operation].operands.filter((_, index) => !Number.isFinite(operands[index]));
-    const upstream = upstreamOf(
-      this.facts,
-      infinite.map(({ vertex }) => vertex),
-    );
-    return findIn(this.run.block.own(BlockBirths).infinities, upstream, thread.thread);
+  private inheritedBy(vertices: number[]): StoredInfinity | undefined {
+    const inherited = this.run.job.briefs.numeric as Inherited | undefined;
+    return inherited && rootsBehind(this.facts, vertices).flatMap((root) => inherited[root] ?? [])[0];
+  }
+
+  private infinityBehind({ operation, operands, thread }: Birth): Left["from"] | undefined {
+    const vertices = this.facts.operations[operation].operands
+      .filter((_, index) => !Number.isFinite(operands[index]))
+      .map(({ vertex }) => vertex);
+    const { infinities } = this.run.block.own(BlockBirths);
+    return findIn(infinities, upstreamOf(this.facts, vertices), thread.thread) ?? this.inheritedBy(vertices);
   }
 }

@@ -3,14 +3,20 @@ import type { Execution } from "../../engine/execution.ts";
 import { firstLane } from "../../machine/lanes.ts";
 import { Taints } from "../../services/tracing/taints.ts";
 import { Births } from "./births.ts";
+import { lookAtProduct, lookAtSums } from "./sums.ts";
 
 export const CALLOUTS = defineCallouts("numeric", {
   born: { takes: ["i32", "i32"], handle: (run, operation, lanes) => run.own(Births).note(operation, lanes) },
   store: {
     takes: ["i32", "i32", "f64", "f64", "f64"],
     handle: (run, site, lanes, region, origin, planes) =>
-      run.own(Births).lookAtStore(site, lanes, region, origin, planes),
+      run.own(Births).lookAtStore(site, lanes, { region, origin, planes }),
   },
+  atomic: {
+    takes: ["i32", "i32", "f64", "f64", "f64"],
+    handle: (run, site, lanes, region, origin, planes) => lookAtSums(run, site, lanes, { region, origin, planes }),
+  },
+  product: { takes: ["i32", "f64"], handle: lookAtProduct },
   dividedByZero: { takes: ["i32", "i32"], handle: followQuotient },
 });
 

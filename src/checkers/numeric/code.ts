@@ -3,26 +3,15 @@ import { type Node, type NodeOf, nodesOf } from "../../compiler/ir.ts";
 import type { FunctionContext } from "../../compiler/lower/context.ts";
 import type { Values } from "../../compiler/lower/values.ts";
 import { CURRENT, callOut, MASK } from "../../compiler/support/current.ts";
-import { Site } from "../../machine/abi.ts";
 import { traceFrom } from "../../services/tracing/code.ts";
 import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
-import { element, i32, i64, integers, typed } from "../../wasm/wat.ts";
+import { element, i32, integers, typed } from "../../wasm/wat.ts";
 import { BirthTests } from "./birth-code.ts";
 import { CALLOUTS } from "./callouts.ts";
+import { formatsOf } from "./flow.ts";
 import { FlowBuilder } from "./flow-builder.ts";
-import { BlockHasNan } from "./layout.ts";
-
-const hasNan = () => BlockHasNan.load(CURRENT.block);
-
-const LOOK_AT_STORE: AccessHooks = {
-  key: "nan",
-  busy: hasNan,
-  tryRun: ({ f }, _, giveUp) => f.rarely(hasNan(), giveUp),
-  lanes({ module, f, site }, { mask, region, origin }, planes) {
-    const pointers = [region, origin, planes].map((each) => i64.toNumber(each));
-    f.rarely(hasNan(), () => f.emit(callOut(module, CALLOUTS.store)(Site.index.load(site), mask, ...pointers)));
-  },
-};
+import { BlockHasInfinity, BlockHasNan, WorkerInherits } from "./layout.ts";
+import { lookAtStore, lookAtSum } from "./special-code.ts";
 
 const mayDivideByZero = (node: Node): node is NodeOf<"compute"> =>
   node.op === "compute" &&
@@ -63,11 +52,22 @@ export const instrument: Instrumenter = (kernel) => {
     for (const node of nodesOf(fn)) if (mayDivideByZero(node)) node.site = kernel.addSite(fn, node);
   return {
     facts: () => flow.facts,
-    access: (site, _, space) => (space === "global" && flow.watches(site) ? LOOK_AT_STORE : undefined),
-    function: (context): FunctionHooks =>
-      Object.assign(new BirthTests(context, flow), {
-        node: (node: Node, values: Values) => testDivisor(context, node, values),
-      }),
-    blockStart: (f, block) => f.emit(BlockHasNan.store(block, 0)),
+    access(site, _, space): AccessHooks | undefined {
+      const { facts } = flow;
+      const formats = space === "global" && flow.watches(site) ? formatsOf(facts, facts.stores[site]).toSorted() : [];
+      const store = formats.length > 0 ? lookAtStore(formats) : undefined;
+      return site in facts.atomics ? lookAtSum(facts.operations[facts.atomics[site]].format, store) : store;
+    },
+    function(context): FunctionHooks {
+      const births = new BirthTests(context, flow);
+      return Object.assign(births, {
+        node(node: Node, values: Values) {
+          births.noteConstant(node, values);
+          testDivisor(context, node, values);
+        },
+      });
+    },
+    blockStart: (f, block) =>
+      f.emit(BlockHasNan.store(block, 0), BlockHasInfinity.store(block, WorkerInherits.load(CURRENT.worker))),
   };
 };

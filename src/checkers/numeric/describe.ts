@@ -2,13 +2,14 @@ import type { Filed, IncidentKinds } from "../../engine/describe/kinds.ts";
 import { error, relate, useOf } from "../../engine/describe/scene.ts";
 import { firstSeenIn } from "../../engine/describe/words.ts";
 import type { Place } from "../../engine/incidents.ts";
+import type { StoredInfinity } from "../../machine/allocation.ts";
 import type { Birth } from "./births.ts";
 import * as say from "./messages.ts";
 
 declare module "../../engine/incidents.ts" {
   interface Details {
     /** Its site is the store. */
-    nan: { place: Place; nan: Birth; infinity?: Birth };
+    nan: { place: Place; nan: Birth; infinity?: Birth | StoredInfinity };
     "zero-divisor": { use: number };
   }
 }
@@ -24,20 +25,24 @@ export const NUMERIC_INCIDENTS: IncidentKinds = {
       const { place, nan, infinity } = incident.detail;
       const first = infinity ?? nan;
       const computes = (birth: Birth) => say.computes(scene.threadName(birth.thread), birth);
+      const origin =
+        "birth" in first
+          ? first
+          : { location: scene.locate(first.site), birth: computes(first), remedy: say.remedyFor(first) };
       const what = scene.partOf(incident, scene.describe(place), place.offset);
       return {
         rule: "nan-origin",
         severity: "warning",
-        location: scene.locate(first.site),
+        location: origin.location ?? scene.locate(nan.site),
         count: incident.count,
         message: say.nanStored(scene.kernel, what, infinity !== undefined),
-        label: computes(first),
+        label: origin.birth,
         related: [
           ...(infinity ? relate(computes(nan), scene.locate(nan.site)) : []),
           ...relate(say.storesIt(scene.threadName(incident.first)), scene.about(incident).location),
-          ...scene.callers({ ...incident, blamed: first.site }),
+          ...("birth" in first ? [] : scene.callers({ ...incident, blamed: first.site })),
         ],
-        fixes: [{ message: say.remedyFor(first) }],
+        fixes: [{ message: origin.remedy }],
       };
     },
   },

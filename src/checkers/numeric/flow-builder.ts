@@ -1,8 +1,11 @@
 import type { KernelView } from "../../compiler/hooks.ts";
 import { type IrFunction, type Node, type NodeOf, nodesOf, registersOf } from "../../compiler/ir.ts";
 import { mayBeIn, type Space } from "../../machine/compiled.ts";
+import { productFlowOf } from "../../services/tracing/matrix-flows.ts";
+import { type Domains, findDomains } from "./domains.ts";
 import type { Arithmetic, NumericFacts, Vertex } from "./flow.ts";
 import { type Format, isFormat } from "./formats.ts";
+import { MOST_OPERANDS } from "./layout.ts";
 
 const GIVES_BIRTH = new Set("add sub mul fma mad div rcp sqrt rsqrt sin cos lg2 ex2 cvt".split(" "));
 const MOVES_BITS = /^(?:mov|selp|slct|prmt|and|or|xor|lop3|bfi|shf|shl|shr)\.|^cvt\.u\d+\.u\d+$/;
@@ -12,10 +15,14 @@ const MEMORIES: Record<Space, number[]> = { global: [], shared: [SHARED], local:
 
 /** Builds a kernel's flow, and numbers the operations whose results can reach global memory. */
 export class FlowBuilder {
-  readonly facts: NumericFacts = { vertices: {}, operations: [], stores: {} };
+  readonly facts: NumericFacts = { vertices: {}, operations: [], products: [], atomics: {}, stores: {} };
   readonly numbers = new Map<Node, number>();
+  /** For the moves and selects of a constant NaN, the input that has it. */
+  readonly nanInputs = new Map<Node, number>();
   private readonly vertices: Vertex[] = [];
-  private readonly writers = new Map<number, { fn: IrFunction; node: NodeOf<"compute">; base: number }[]>();
+  /** By vertex: each numbers an operation that writes it. */
+  private readonly writers = new Map<number, (() => number)[]>();
+  private readonly products = new Map<string, number>();
   private readonly sites = new Map<string, number>();
   private count = CALLS + 1;
   /** What has been staged for the next service, and the vertex of the last one's results. */
@@ -28,8 +35,9 @@ export class FlowBuilder {
       const base = this.count;
       this.count += fn.kinds.length;
       for (const node of nodesOf(fn)) this.add(fn, node, base);
+      this.addDomains(fn, findDomains(fn, base), base);
     }
-    if (this.writers.size > 0) this.keepUpstream();
+    if (this.writers.size > 0 || this.facts.operations.length > 0) this.keepUpstream();
   }
 
   /** Whether a NaN that is born in the kernel can be among what a site stores. */
@@ -53,14 +61,15 @@ export class FlowBuilder {
         const format = formatOf(node);
         if (!format && !MOVES_BITS.test(node.name)) return;
         this.link(placed(node.outputs), placed(registersOf(node.inputs)), format && { format });
-        if (!format || !givesBirth(node)) return;
-        const output = base + node.outputs[0];
-        this.writers.set(output, [...(this.writers.get(output) ?? []), { fn, node, base }]);
+        if (format && givesBirth(node))
+          this.write(base + node.outputs[0], () => this.numberComputation(fn, node, base));
         return;
       }
       case "access": {
-        const values = placed(registersOf(node.inputs.slice(1)));
+        const values = this.throughAtomic(node, placed(registersOf(node.inputs.slice(1))));
         this.link(placed(node.outputs), MEMORIES[node.facts.space]);
+        for (const vertex of mayBeIn(node.facts, "global") ? placed(node.outputs).map((at) => this.vertex(at)) : [])
+          vertex.roots = [...new Set([...(vertex.roots ?? []), ...node.facts.roots])];
         this.link(MEMORIES[node.facts.space], values);
         if (values.length > 0 && mayBeIn(node.facts, "global")) this.facts.stores[node.site] = values;
         return;
@@ -77,12 +86,61 @@ export class FlowBuilder {
       case "service":
         return this.serve();
       case "matrix": {
-        const sums = "product" in node.routine ? node.routine.product.types.d.replace("f16", "f16x2") : "";
+        const { routine } = node;
+        const sums = "product" in routine ? routine.product.types.d.replace("f16", "f16x2") : "";
         this.serve(isFormat(sums) ? sums : undefined);
-        return this.link(placed(node.outputs), [this.served]);
+        const vertex = this.served;
+        if ("product" in routine && isFormat(sums))
+          this.write(vertex, () => {
+            const product =
+              this.products.get(routine.name) ?? this.facts.products.push(productFlowOf(routine.product)) - 1;
+            this.products.set(routine.name, product);
+            const operands = Array.from({ length: MOST_OPERANDS }, () => ({ vertex, format: sums }));
+            return this.number(node, { site: this.siteOf(fn, node), opcode: "mma", operands, format: sums, product });
+          });
+        return this.link(placed(node.outputs), [vertex]);
       }
       case "take":
         return this.link(placed(node.outputs), [node.area === "results" ? this.served : CALLS]);
+    }
+  }
+
+  private write(vertex: number, number: () => number): void {
+    this.writers.set(vertex, [...(this.writers.get(vertex) ?? []), number]);
+  }
+
+  /** What an atomic leaves in memory is a sum of its own, if it adds floats. */
+  private throughAtomic(node: NodeOf<"access">, values: number[]): number[] {
+    const [name, format = ""] = node.facts.operation ?? [];
+    if (!name?.startsWith("add") || !isFormat(format)) return values;
+    const vertex = this.count++;
+    const operands = [0, 1].map(() => ({ vertex, format }));
+    const operation = this.number(node, { site: node.site, opcode: "add", operands, format });
+    this.link([vertex], [...values, ...MEMORIES[node.facts.space]], { format });
+    this.facts.atomics[node.site] = operation;
+    this.write(vertex, () => operation);
+    return [vertex];
+  }
+
+  private addDomains(fn: IrFunction, { choices, looks }: Domains, base: number): void {
+    const watched = new Set<number>();
+    const watchArguments = (call: number, site: number, format: Format): void => {
+      for (const [look, its] of watched.has(call) ? [] : looks) {
+        const seen = look.op === "compute" && look.name.endsWith("f64") ? "f64" : "f32";
+        if (its === call)
+          this.number(look, { site, opcode: "argument", operands: [{ vertex: -1, format }], format: seen, call });
+      }
+      watched.add(call);
+    };
+    for (const [node, { call, format, input }] of choices) {
+      this.vertex(base + node.outputs[0]).format = format;
+      this.write(base + node.outputs[0], () => {
+        const site = this.siteOf(fn, node);
+        watchArguments(call, site, format);
+        this.nanInputs.set(node, input);
+        // It is told of by a mask of lanes, which reads as a float's NaN.
+        return this.number(node, { site, opcode: "domain", operands: [{ vertex: -1, format }], format: "f32", call });
+      });
     }
   }
 
@@ -101,29 +159,28 @@ export class FlowBuilder {
       if (!vertex) continue;
       this.facts.vertices[at] = vertex;
       for (const source of vertex.sources) reached.add(source);
-      vertex.operations = this.writers.get(at)?.map(({ fn, node, base }) => this.number(fn, node, base));
+      vertex.operations = this.writers.get(at)?.map((number) => number());
     }
   }
 
   /** An unrolled loop repeats one instruction of one line many times, and they share a site. */
-  private siteOf(fn: IrFunction, node: NodeOf<"compute">): number {
-    const key = `${fn.linked.index} ${node.name} ${JSON.stringify(node.position)}`;
+  private siteOf(fn: IrFunction, node: Node): number {
+    const key = `${fn.linked.index} ${"name" in node ? node.name : node.op} ${JSON.stringify(node.position)}`;
     const site = this.sites.get(key) ?? this.kernel.addSite(fn, node);
     this.sites.set(key, site);
     return site;
   }
 
-  private number(fn: IrFunction, node: NodeOf<"compute">, base: number): number {
+  private numberComputation(fn: IrFunction, node: NodeOf<"compute">, base: number): number {
     const operands = node.inputs.map((input, index) => ({
       vertex: "register" in input ? base + input.register : -1,
       format: formatsIn(node).inputs[index] as Format,
     }));
-    const operation: Arithmetic = {
-      site: this.siteOf(fn, node),
-      opcode: opcodeOf(node),
-      operands,
-      format: formatOf(node) as Format,
-    };
+    const format = formatOf(node) as Format;
+    return this.number(node, { site: this.siteOf(fn, node), opcode: opcodeOf(node), operands, format });
+  }
+
+  private number(node: Node, operation: Arithmetic): number {
     this.numbers.set(node, this.facts.operations.length);
     return this.facts.operations.push(operation) - 1;
   }

@@ -30,12 +30,44 @@ export function valuesIn(word: number, format: Format): number[] {
   });
 }
 
-/** Whether an element that is stored holds a NaN of this format. `word` reads its words, lowest first. */
-export function holdsNan(format: Format, elementBytes: number, word: (index: number) => number): boolean {
-  if (format === "f64") return elementBytes === 8 && Number.isNaN(valuesIn(word(1), format)[0]);
+/** The least magnitude that rounds to infinity. */
+export function overflowOf(format: Format): number {
+  const { exponent, mantissa } = LAYOUTS[format];
+  return format === "f64" ? Number.POSITIVE_INFINITY : (2 - 2 ** -(mantissa + 1)) * 2 ** (2 ** (exponent - 1) - 1);
+}
+
+export const roundedTo = (format: Format, value: number): number =>
+  Math.abs(value) >= overflowOf(format) ? value * Number.POSITIVE_INFINITY : value;
+
+/** The bits of a value whose exponent is so much below that of infinity. */
+export const belowInfinity = (format: Format, steps: number): number =>
+  bitsOf(format).infinity - steps * 2 ** LAYOUTS[format].mantissa;
+
+/** Anything smaller leaves the largest finite value as it is, when added to it. */
+export const leastToOverflow = (format: Format): number =>
+  belowInfinity(format, (format === "f64" ? 52 : LAYOUTS[format].mantissa) + 2);
+
+export const isDouble = (format: Format): boolean => format === "f64";
+
+/** Of one value's upper two bytes. */
+export const exponentBitsOf = (format: Format): number => {
+  const { exponent } = LAYOUTS[format];
+  return (2 ** exponent - 1) << (15 - exponent);
+};
+
+/** Where in a stored element the first value of this format that `isWanted` ends, or 0. `word` reads its words, lowest first. */
+export function endOfValue(
+  format: Format,
+  elementBytes: number,
+  word: (index: number) => number,
+  isWanted: (value: number) => boolean,
+): number {
+  if (isDouble(format)) return elementBytes === 8 && isWanted(valuesIn(word(1), format)[0]) ? 8 : 0;
   const single = format.replace("x2", "") as Format;
   const bytes = single === "f32" ? 4 : 2;
   for (let at = 0; at + bytes <= elementBytes; at += bytes)
-    if (Number.isNaN(valuesIn(word(at >> 2) >>> ((at % 4) * 8), single)[0])) return true;
-  return false;
+    if (isWanted(valuesIn(word(at >> 2) >>> ((at % 4) * 8), single)[0])) return at + bytes;
+  return 0;
 }
+
+export const isInfinite = (value: number): boolean => Math.abs(value) === Number.POSITIVE_INFINITY;

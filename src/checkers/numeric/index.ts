@@ -1,8 +1,11 @@
 /** Finds where a NaN that reaches global memory was born, and integer divisions by zero whose result is used. */
 import type { Checker } from "../../engine/checker.ts";
 import { tracing } from "../../services/tracing/index.ts";
+import { Births } from "./births.ts";
 import { CALLOUTS } from "./callouts.ts";
 import { NUMERIC_INCIDENTS } from "./describe.ts";
+import { inspectInfinities } from "./infinities.ts";
+import { WorkerInherits } from "./layout.ts";
 
 export const numeric: Checker = {
   name: "numeric",
@@ -11,4 +14,9 @@ export const numeric: Checker = {
   code: () => import("./code.ts"),
   callouts: CALLOUTS,
   incidents: NUMERIC_INCIDENTS,
+  watch: {
+    enter: ({ arena, worker, job }) => arena.set(worker, WorkerInherits, Number(job.briefs.numeric !== undefined)),
+    finish: (run) => [...run.own(Births).left.values()],
+  },
+  inspect: inspectInfinities,
 };

@@ -18,6 +18,7 @@ const FORMULAS: Record<string, ((operands: string[], type: string) => string) | 
   mul: ([a, b]) => `${a} × ${b}`,
   fma: fused,
   mad: fused,
+  mma: fused,
   div: ([a, b]) => `${a} / ${b}`,
   rcp: ([a]) => `1 / ${a}`,
   lg2: ([a]) => `log2(${a})`,
@@ -32,10 +33,20 @@ function spelled(value: number): string {
 }
 
 export function computes(thread: Text, { opcode, format, operands, result }: Birth): Text {
+  if (opcode === "domain")
+    return {
+      en: `${thread.en} calls a maths function outside its domain`,
+      zh: `${thread.zh} 调用数学函数时，参数超出了定义域`,
+    };
   const terms = operands.map(spelled);
   const formula = `${FORMULAS[opcode]?.(terms, TYPE_NAMES[format]) ?? `${opcode}(${terms[0]})`} = ${spelled(result)}`;
   return { en: `${thread.en} computes ${formula}`, zh: `${thread.zh} 算出 ${formula}` };
 }
+
+export const inEarlierLaunch = (kernel: string, birth: Text): Text => ({
+  en: `in an earlier launch of \`${kernel}\`, ${birth.en}`,
+  zh: `在此前启动的 \`${kernel}\` 中，${birth.zh}`,
+});
 
 export const nanStored = (kernel: string, what: Text, fromInfinity: boolean): Text => ({
   en: `\`${kernel}\` writes a NaN to ${what.en}; ${fromInfinity ? "the infinity behind it" : "it"} is born on this line`,

@@ -1,7 +1,15 @@
 /** Finds where a product's accumulators may be used before its wait. Whether they are is then asked as the kernel runs. */
 import { LocalSpans } from "../../compiler/analysis/local-spans.ts";
 import type { KernelView } from "../../compiler/hooks.ts";
-import { type IrFunction, type Node, type NodeOf, type Register, registerOf, registersOf } from "../../compiler/ir.ts";
+import {
+  accessesOf,
+  type IrFunction,
+  type Node,
+  type NodeOf,
+  type Register,
+  registerOf,
+  registersOf,
+} from "../../compiler/ir.ts";
 import { type AsyncFacts, bytesOf } from "../../machine/compiled.ts";
 
 export interface EarlyUse {
@@ -14,10 +22,21 @@ const OLDEST = 8;
 /** The compiler copies accumulators freely, and ptxas folds those copies away. */
 export const ONLY_MOVES = /^(?:mov|selp|prmt)\.|^cvt\.[su]\d+\.[su]\d+$/;
 
-/** The words of local memory that an access can reach count as registers, with numbers below zero. */
-function localWordsOf(spans: LocalSpans, node: NodeOf<"access">): Register[] {
-  const { from = 0, to = 0 } = spans.of(node) ?? {};
-  return Array.from({ length: Math.ceil(to / 4) - (from >> 2) }, (_, word) => -1 - (from >> 2) - word);
+/**
+ * The words of local memory that each access can reach. They count as registers, with numbers below zero. An array ends
+ * where a variable of another type starts.
+ */
+function localWordsIn(fn: IrFunction): Map<Node, Register[]> {
+  const spans = new LocalSpans(fn);
+  const placed = accessesOf(fn).flatMap((node) => ({ node, from: 0, to: 0, ...spans.of(node) }));
+  const wordsOf = ({ node, from, to }: (typeof placed)[number]): Register[] => {
+    const others = to - from > bytesOf(node.facts) ? placed : [];
+    const end = others
+      .filter((other) => other.from > from && other.node.facts.elementBytes !== node.facts.elementBytes)
+      .reduce((least, other) => Math.min(least, other.from), to);
+    return Array.from({ length: Math.ceil(end / 4) - (from >> 2) }, (_, word) => -1 - (from >> 2) - word);
+  };
+  return new Map(placed.map((each) => [each.node, wordsOf(each)]));
 }
 
 /** What may hold at one point of a function. */
@@ -62,10 +81,10 @@ class Pending {
   }
 
   /** Returns the products whose sums the node uses. */
-  pass(node: Node, spans: LocalSpans): number[] {
+  pass(node: Node, localWords: Map<Node, Register[]>): number[] {
     if (this.holders.size === 0) return [];
     if (node.op === "access" && node.facts.space === "local") {
-      this.spill(node, localWordsOf(spans, node));
+      this.spill(node, localWords.get(node) ?? []);
       return [];
     }
     const read = this.isInside ? [] : registersOf(node.inputs);
@@ -106,7 +125,7 @@ class Pending {
 export function findEarlySums({ sites, addSite }: KernelView, fn: IrFunction): Map<Node, EarlyUse[]> {
   const found = new Map<Node, EarlyUse[]>();
   if (!sites.some(({ async }) => async?.queue === "mma")) return found;
-  const spans = new LocalSpans(fn);
+  const localWords = localWordsIn(fn);
 
   const walk = (index: number, entry: Pending, use?: (node: Node, issues: number[]) => void): Pending => {
     const state = new Pending(entry);
@@ -114,7 +133,7 @@ export function findEarlySums({ sites, addSite }: KernelView, fn: IrFunction): M
       const facts = node.op === "async" ? sites[node.site].async : undefined;
       if (facts?.queue === "mma") state.step(facts, node);
       else {
-        const issues = state.pass(node, spans);
+        const issues = state.pass(node, localWords);
         if (issues.length > 0) use?.(node, issues);
       }
     }

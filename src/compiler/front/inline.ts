@@ -39,7 +39,7 @@ function withCallLines(statements: Statement[]): Statement[] {
     if (statement.kind !== "instruction" || !statement.position || statement.position.inlinedAt) return statement;
     const { position } = statement;
     if (own && position.file !== own.file) return { ...statement, position: { ...position, inlinedAt: own } };
-    if (position.line > 0) own = position;
+    own = position;
     return statement;
   });
 }

@@ -56,7 +56,10 @@ export function addToBacklog(f: FunctionBuilder, plan: AccessPlan, mask: I32, st
     chunk.store(entry, DeferredAtomic.offsets.offset, "b32", chunk.load(worker, Worker.offsets.offset, "b32"));
     chunk.store(entry, DeferredAtomic.operands.offset, kind, chunk.load(operands, 0, kind));
   });
-  f.if(i32.ge_u(length, WORTH_CLEARING), () => f.emit(clear(i32.eq(length, BACKLOG_ENTRIES - 1))));
+  const hurried = f.let("i32", Worker.hurried.load(worker));
+  f.if(i32.or(hurried, i32.ge_u(length, WORTH_CLEARING)), () =>
+    f.emit(clear(i32.or(hurried, i32.eq(length, BACKLOG_ENTRIES - 1))), Worker.hurried.store(worker, 0)),
+  );
 }
 
 /** `plans` has one plan for each number that a blind atomic of the kernel has. */

@@ -7,6 +7,8 @@ export interface ElementType {
   bytes: number;
   /** 2 for complex numbers. */
   parts: 1 | 2;
+  /** Of a float: the least magnitude that is stored as an infinity, and the exponent's bits in its upper two bytes. */
+  float?: { overflow: number; exponent: number };
   /** The numbers themselves where JavaScript has such an array, else a copy, which `store` writes back. */
   load(bytes: Uint8Array): Numbers;
   store?(values: Numbers, bytes: Uint8Array): void;
@@ -17,11 +19,18 @@ interface NumbersClass {
   BYTES_PER_ELEMENT: number;
 }
 
+const EXPONENTS = new Map<NumbersClass, number>([
+  [Float32Array, 0x7f80],
+  [Float64Array, 0x7ff0],
+]);
+
 function native(name: string, Class: NumbersClass, parts: 1 | 2 = 1): ElementType {
   const bytes = Class.BYTES_PER_ELEMENT;
   const load = (view: Uint8Array): Numbers =>
     new Class(view.buffer as ArrayBuffer, view.byteOffset, view.length / bytes);
-  return { name, bytes: bytes * parts, parts, load };
+  const exponent = EXPONENTS.get(Class);
+  const float = exponent === undefined ? undefined : { overflow: Number.POSITIVE_INFINITY, exponent };
+  return { name, bytes: bytes * parts, parts, float, load };
 }
 
 function roundToEven(value: number): number {
@@ -60,6 +69,10 @@ function narrow(name: string, bytes: 1 | 2, fractionBits: number, infinity: numb
     name,
     bytes,
     parts: 1,
+    float: {
+      overflow: bytes === 1 ? Number.POSITIVE_INFINITY : (decode(infinity - 1) + 2 ** (bias + 1)) / 2,
+      exponent: bytes === 1 ? 0 : infinity,
+    },
     load(view) {
       const [values, table] = [new Float32Array(wordsOf(view)), decoded()];
       return values.map((bits) => table[bits]);

@@ -16,7 +16,7 @@ const BLAS_EXTENSIONS = [
     getrfBatched getrsBatched getriBatched matinvBatched geqrfBatched gelsBatched`),
   ...names(
     "cublas",
-    `AsumEx AxpyEx CopyEx DotEx DotcEx IamaxEx IaminEx Nrm2Ex RotEx RotgEx RotmEx RotmgEx ScalEx SwapEx CgemmEx
+    `AsumEx CopyEx IamaxEx IaminEx RotEx RotgEx RotmEx RotmgEx SwapEx CgemmEx
     Cgemm3mEx Cgemm3mBatched Cgemm3mStridedBatched CsyrkEx Csyrk3mEx CherkEx Cherk3mEx GemmGroupedBatchedEx
     GetSmCountTarget SetSmCountTarget GetCudartVersion LoggerConfigure GetLoggerCallback SetLoggerCallback
     Init Shutdown Alloc Free GetError SetKernelStream XtCreate`,

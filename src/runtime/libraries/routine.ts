@@ -9,6 +9,7 @@ import type { Pending } from "../pending.ts";
 import { type CallTable, type Definition, define, type ParameterType, type Result, type Values } from "../signature.ts";
 import { int } from "../struct.ts";
 import type { Words } from "../words.ts";
+import { Births } from "./births.ts";
 import type { ElementType, Numbers } from "./elements.ts";
 
 /** One of a library's own return codes. */
@@ -113,6 +114,8 @@ export interface Operand {
   count: number;
   /** In elements, when there are gaps. */
   stride?: Stride;
+  /** It has gaps that no `stride` describes, which keep what they held. */
+  hasUnknownGaps?: boolean;
   /** In bytes, where it is more than an element. */
   alignment?: number;
 }
@@ -120,13 +123,17 @@ export interface Operand {
 /** Device memory as arrays of numbers, each checked against its allocation. */
 export class Operands {
   readonly #stores: (() => void)[] = [];
+  readonly births: Births | undefined;
 
   constructor(
     private readonly call: Call,
     readonly buffers: Buffers,
-  ) {}
+  ) {
+    this.births = call.runtime.settings.checks.has("numeric") ? new Births(call) : undefined;
+  }
 
-  open(access: Access, { name, address, type, count, stride, alignment }: Operand): Numbers {
+  open(access: Access, operand: Operand): Numbers {
+    const { name, address, type, count, stride, alignment } = operand;
     const inBytes = stride && { width: stride.width * type.bytes, pitch: stride.pitch * type.bytes };
     const { memory } = this.call.runtime.gpu;
     const length = count * type.bytes;
@@ -137,6 +144,7 @@ export class Operands {
     const bytes = this.buffers[access](name, address, length, inBytes);
     const values = type.load(bytes);
     if (access !== "read" && type.store) this.#stores.push(() => type.store?.(values, bytes));
+    this.births?.open(access, operand, values);
     return values;
   }
 
@@ -148,9 +156,10 @@ export class Operands {
     );
   }
 
-  /** Writes back the arrays that are copies. */
+  /** Ends the use of the arrays that are open, and writes back those that are copies. */
   flush(): void {
     for (const store of this.#stores.splice(0)) store();
+    this.births?.settle();
   }
 }
 

@@ -74,7 +74,10 @@ export function scalarAt(
     throw new Failure("cudaErrorInvalidValue", [{ rule: "device-pointer-on-host", severity: "error", ...words }]);
   }
   const scalar = hostScalar(call, address, type);
-  return () => scalar;
+  return ({ births }) => {
+    births?.takeScalar(scalar);
+    return scalar;
+  };
 }
 
 /** A routine's use of its handle: its stream, and where its scalars and results lie. */
@@ -131,10 +134,12 @@ export class Session {
       const numbers = work(operands);
       useWorkspace(operands);
       for (const [index, address] of addresses.entries()) {
-        const target = toDevice
-          ? operands.open("write", { name: "result", address, type, count: 1 })
-          : type.load(results[index]);
+        const result = { name: "result", address, type, count: 1 };
+        const target = toDevice ? operands.open("write", result) : type.load(results[index]);
         target.set(numbers.slice(index * type.parts, (index + 1) * type.parts));
+        if (toDevice) continue;
+        type.store?.(target, results[index]);
+        operands.births?.open("write", result, target);
       }
     });
     if (!waits) return;

@@ -17,7 +17,7 @@ import { FAMILIES, Settings, STATUS, settingsOf } from "./handle.ts";
 import { luCalls } from "./lu.ts";
 import { matrixCalls } from "./matrices.ts";
 import { transferCalls } from "./transfers.ts";
-import { vectorCalls } from "./vectors.ts";
+import { mixedVectorCalls, vectorCalls } from "./vectors.ts";
 
 export const VERSION = [13, 0, 0];
 const UNRECOGNIZED = "unrecognized status";
@@ -82,7 +82,7 @@ const handleCalls: CallTable = {
 };
 
 const calls: CallTable = Object.assign(
-  { ...handleCalls, ...transferCalls, ...mixedGemmCalls, ...gemmCalls("H", HALF) },
+  { ...handleCalls, ...transferCalls, ...mixedGemmCalls, ...mixedVectorCalls, ...gemmCalls("H", HALF) },
   ...FAMILIES.flatMap((family) => [
     vectorCalls(family),
     matrixCalls(family),

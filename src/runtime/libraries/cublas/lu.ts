@@ -93,8 +93,10 @@ function getrf({ letter, type }: Family): Routine {
           pivotsOf(operands, "write", pivots, n, batchSize),
         ];
         const verdicts = info ? openInfo(operands, info, batchSize) : [];
-        for (let index = 0; index < batchSize; index++)
+        for (let index = 0; index < batchSize; index++) {
           verdicts[index] = factorise(openMatrix(operands, "update", matrixAt(index)), pivotsAt(index));
+          operands.flush();
+        }
       });
     },
   );
@@ -117,6 +119,7 @@ function getrs({ type }: Family): Routine {
         for (let index = 0; index < batchSize; index++) {
           const factors = openMatrix(operands, "read", factorsAt(index));
           solve(factors, pivotsAt(index), openMatrix(operands, "update", sidesAt(index)), trans !== 0);
+          operands.flush();
         }
       });
     },
@@ -149,6 +152,7 @@ function getri({ letter, type }: Family): Routine {
         for (let index = 0; index < batchSize; index++) {
           const factors = openMatrix(operands, "read", factorsAt(index));
           verdicts[index] = invert(factors, pivotsAt(index), openMatrix(operands, "write", inverseAt(index)));
+          operands.flush();
         }
       });
     },

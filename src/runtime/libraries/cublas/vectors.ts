@@ -1,6 +1,17 @@
+import type { Text } from "../../../findings/text.ts";
 import type { CallTable } from "../../signature.ts";
-import { type ElementType, INT } from "../elements.ts";
-import { type Access, type Operands, routine } from "../routine.ts";
+import {
+  BFLOAT16,
+  COMPLEX,
+  DATA_TYPES,
+  DOUBLE,
+  DOUBLE_COMPLEX,
+  type ElementType,
+  FLOAT,
+  HALF,
+  INT,
+} from "../elements.ts";
+import { type Access, type Operands, Refusal, routine } from "../routine.ts";
 import { openVector } from "./arguments.ts";
 import {
   AS_IS,
@@ -15,7 +26,7 @@ import {
   mixPairs,
   norm,
 } from "./arithmetic.ts";
-import { type Family, Session } from "./handle.ts";
+import { type Family, Session, STATUS } from "./handle.ts";
 
 /** Level 1 of BLAS. A length below one does nothing. */
 
@@ -31,7 +42,7 @@ const vectorsOf =
     openVector(operands, access, { name, address, type, length: Math.max(0, n), increment });
 
 /** A routine on one vector takes an increment below one as an empty vector. */
-function reduction(type: ElementType, resultType: ElementType, reduce: (x: Matrix) => number): Routine {
+function reduction(type: ElementType, resultType: ElementType, reduce: (x: Matrix) => number) {
   return routine([...HEAD, ...VECTOR, "pointer"], (call, handle, n, x, incx, result) =>
     new Session(call, handle).produce([result], resultType, (operands) => [
       n > 0 && incx > 0 ? reduce(vectorsOf(operands, type, n)("read", "x", x, incx)) : 0,
@@ -39,7 +50,7 @@ function reduction(type: ElementType, resultType: ElementType, reduce: (x: Matri
   );
 }
 
-function dotProduct(type: ElementType, prepare: (x: Matrix) => Matrix = (x) => x): Routine {
+function dotProduct(type: ElementType, prepare: (x: Matrix) => Matrix = (x) => x) {
   return routine([...HEAD, ...VECTOR, ...VECTOR, "pointer"], (call, handle, n, x, incx, y, incy, result) =>
     new Session(call, handle).requireWorkspace().produce([result], type, (operands) => {
       const open = vectorsOf(operands, type, n);
@@ -48,7 +59,7 @@ function dotProduct(type: ElementType, prepare: (x: Matrix) => Matrix = (x) => x
   );
 }
 
-function scale(type: ElementType, factorType: ElementType): Routine {
+function scale(type: ElementType, factorType: ElementType) {
   return routine([...HEAD, "pointer", ...VECTOR], (call, handle, n, alpha, x, incx) => {
     const session = new Session(call, handle);
     if (n <= 0) return;
@@ -61,11 +72,11 @@ function scale(type: ElementType, factorType: ElementType): Routine {
   });
 }
 
-function axpy(type: ElementType): Routine {
+function axpy(type: ElementType, factorType = type) {
   return routine([...HEAD, "pointer", ...VECTOR, ...VECTOR], (call, handle, n, alpha, x, incx, y, incy) => {
     const session = new Session(call, handle);
     if (n <= 0) return;
-    const factorOf = session.scalar("alpha", alpha, type);
+    const factorOf = session.scalar("alpha", alpha, factorType);
     session.run((operands) => {
       const [factor, open] = [factorOf(operands), vectorsOf(operands, type, n)];
       if (isZero(factor)) return;
@@ -135,3 +146,65 @@ export function vectorCalls({ letter, type, real, realLetter }: Family): CallTab
     [`cublas${letter}${realLetter.toLowerCase()}scal_v2`]: scale(type, real),
   };
 }
+
+/** For the forms that are told their types: those of a vector, of a factor and the arithmetic, and of a norm. */
+const MIXED_TYPES = [
+  { vector: HALF, wide: FLOAT, real: HALF, wideReal: FLOAT },
+  { vector: BFLOAT16, wide: FLOAT, real: BFLOAT16, wideReal: FLOAT },
+  { vector: FLOAT, wide: FLOAT, real: FLOAT, wideReal: FLOAT },
+  { vector: DOUBLE, wide: DOUBLE, real: DOUBLE, wideReal: DOUBLE },
+  { vector: COMPLEX, wide: COMPLEX, real: FLOAT, wideReal: FLOAT },
+  { vector: DOUBLE_COMPLEX, wide: DOUBLE_COMPLEX, real: DOUBLE, wideReal: DOUBLE },
+];
+
+type MixedTypes = (typeof MIXED_TYPES)[number];
+
+/** Takes each `cudaDataType` of a call, with the part that it plays. */
+function mixedTypes(...given: [part: keyof MixedTypes, code: number][]): MixedTypes {
+  const match = MIXED_TYPES.find((types) => given.every(([part, code]) => types[part] === DATA_TYPES[code]));
+  if (match) return match;
+  throw new Refusal(STATUS.NOT_SUPPORTED, noSuchTypes(given.map(([, code]) => DATA_TYPES[code]?.name ?? `${code}`)));
+}
+
+const TYPED_VECTOR = ["pointer", "int", "int"] as const;
+const TYPED_SCALAR = ["pointer", "int"] as const;
+
+const mixedDot = (prepare?: (x: Matrix) => Matrix): Routine =>
+  routine(
+    [...HEAD, ...TYPED_VECTOR, ...TYPED_VECTOR, ...TYPED_SCALAR, "int"],
+    (call, handle, n, x, ofX, incx, y, ofY, incy, result, ofResult, execution) => {
+      const { vector } = mixedTypes(["vector", ofX], ["vector", ofY], ["vector", ofResult], ["wide", execution]);
+      return dotProduct(vector, prepare).run(call, handle, n, x, incx, y, incy, result);
+    },
+  );
+
+export const mixedVectorCalls: CallTable = {
+  cublasDotEx: mixedDot(),
+  cublasDotcEx: mixedDot(conjugated),
+  cublasNrm2Ex: routine(
+    [...HEAD, ...TYPED_VECTOR, ...TYPED_SCALAR, "int"],
+    (call, handle, n, x, ofX, incx, result, ofResult, execution) => {
+      const { vector, real } = mixedTypes(["vector", ofX], ["real", ofResult], ["wideReal", execution]);
+      return reduction(vector, real, norm).run(call, handle, n, x, incx, result);
+    },
+  ),
+  cublasAxpyEx: routine(
+    [...HEAD, ...TYPED_SCALAR, ...TYPED_VECTOR, ...TYPED_VECTOR, "int"],
+    (call, handle, n, alpha, ofAlpha, x, ofX, incx, y, ofY, incy, execution) => {
+      const { vector, wide } = mixedTypes(["wide", ofAlpha], ["vector", ofX], ["vector", ofY], ["wide", execution]);
+      return axpy(vector, wide).run(call, handle, n, alpha, x, incx, y, incy);
+    },
+  ),
+  cublasScalEx: routine(
+    [...HEAD, ...TYPED_SCALAR, ...TYPED_VECTOR, "int"],
+    (call, handle, n, alpha, ofAlpha, x, ofX, incx, execution) => {
+      const { vector, wide } = mixedTypes(["wide", ofAlpha], ["vector", ofX], ["wide", execution]);
+      return scale(vector, wide).run(call, handle, n, alpha, x, incx);
+    },
+  ),
+};
+
+const noSuchTypes = (types: string[]): Text => ({
+  en: `it has no form for the types ${types.join(", ")}, in the order of its arguments`,
+  zh: `它不支持这样的类型组合（按参数顺序）：${types.join("、")}`,
+});

@@ -159,10 +159,10 @@ function execute(call: Call, type: TransformType, handle: number, from: number, 
   compute(call, stream, (operands) => {
     const open = (side: keyof typeof layouts, access: Access, name: string, address: number): Signals => {
       const layout = layouts[side];
-      return {
-        layout,
-        values: operands.open(access, { name, address, type: type[side], count: layout.span, stride: gapsIn(layout) }),
-      };
+      const stride = gapsIn(layout);
+      const hasUnknownGaps = !stride && layout.span > layout.count;
+      const operand = { name, address, type: type[side], count: layout.span, stride, hasUnknownGaps };
+      return { layout, values: operands.open(access, operand) };
     };
     const input = open("input", "read", "idata", from);
     if (type.kind === "toReal" && from !== to) operands.buffers.spoilLast();
