@@ -33,6 +33,8 @@ export function passageOf(node: NodeOf<"compute">): Passage {
       return words[0] === "cvt" ? undefined : "works";
     case "compare":
     case "sum":
+    case "toggle":
+    case "product":
     case "arithmetic":
       return "works";
     default:

@@ -69,11 +69,13 @@ const tell =
     f.emit(callOut(module, CALLOUTS[callout])(Site.index.load(site), mask, ...pointers));
   };
 
+const hasSpecials = (): I32 => i32.or(BlockHasNan.load(CURRENT.block), BlockHasInfinity.load(CURRENT.block));
+
 /** For a store or an atomic whose values are floats of these formats. */
-export function lookAtStore(formats: Format[]): Required<Pick<AccessHooks, "key" | "tryRun" | "lanes">> {
+export function lookAtStore(formats: Format[]): AccessHooks {
   const ifWorthLooking = ({ module, f, plan, site }: AccessCode, planes: I64, look: () => void): void => {
-    const block = f.let("i64", CURRENT.block);
-    f.rarely(i32.or(BlockHasNan.load(block), BlockHasInfinity.load(block)), () => {
+    f.rarely(hasSpecials(), () => {
+      const block = f.let("i64", CURRENT.block);
       const isWorth = f.let("i32", BlockHasNan.load(block));
       const isUntold = i64.ne(LastTold.who.load(site), i64.add(i64.unsigned(Block.firstThread.load(block)), 1));
       f.if(i32.and(i32.eqz(isWorth), isUntold), () =>
@@ -84,6 +86,7 @@ export function lookAtStore(formats: Format[]): Required<Pick<AccessHooks, "key"
   };
   return {
     key: `nan.${formats.join(".")}`,
+    busy: hasSpecials,
     tryRun: (code, { planes }, giveUp) => ifWorthLooking(code, planes, giveUp),
     lanes: (code, group, planes) => ifWorthLooking(code, planes, () => tell("store")(code, group, planes)),
   };

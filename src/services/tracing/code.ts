@@ -15,7 +15,7 @@ import type { Routine } from "../../compiler/matrix/routines.ts";
 import { CURRENT, callOut, FRAME, MASK, tellOfLanes } from "../../compiler/support/current.ts";
 import type { AccessKind, Space } from "../../machine/compiled.ts";
 import { type I32, i32, i64, integers } from "../../wasm/wat.ts";
-import { describeComputation, needsValue } from "./computations.ts";
+import { describeComputation, masksFields, needsValue, testsEquality } from "./computations.ts";
 import {
   NONE,
   planeRegister,
@@ -79,6 +79,7 @@ const keepsAny = (): I32 => WarpKeeps.load(CURRENT.warp);
 
 const LOCAL_LOAD: AccessHooks = {
   key: "kept",
+  busy: keepsAny,
   tryBroadcast: (_, __, ___, giveUpIf) => giveUpIf(keepsAny()),
   tryCopy: (_, __, ___, ____, giveUpIf) => giveUpIf(keepsAny()),
   tryRun: ({ f }, _, giveUp) => f.rarely(keepsAny(), giveUp),
@@ -89,6 +90,7 @@ const changesKept = (): I32 => i32.or(keepsAny(), StoreTainted.load(CURRENT.work
 
 const LOCAL_STORE: AccessHooks = {
   key: "kept",
+  busy: changesKept,
   tryRun: ({ f }, _, giveUp) => f.rarely(changesKept(), giveUp),
   lanes: (code, group) =>
     code.f.rarely(changesKept(), () =>
@@ -145,6 +147,7 @@ const WITNESSES_A_STEP = 2;
  */
 class Tracer implements FunctionHooks {
   private readonly suspect: Set<Register>;
+  private readonly fields: Set<Register>;
   private readonly steps: TraceStep[];
   private traced: number;
   /** Since the steps were last followed: the slots taken, and whether the fused loop is to fill any. */
@@ -161,6 +164,7 @@ class Tracer implements FunctionHooks {
     const { fn } = context;
     const origins = [...nodesOf(fn)].filter(isOrigin).flatMap(({ outputs }) => outputs);
     this.suspect = dataflowOf(fn).ahead([...origins, ...(inflow?.registers ?? [])]);
+    this.fields = new Set([...nodesOf(fn)].filter(masksFields).flatMap(({ outputs }) => outputs));
     this.steps = facts.steps;
     this.traced = facts.steps.length;
   }
@@ -231,8 +235,9 @@ class Tracer implements FunctionHooks {
   private witness(node: NodeOf<"compute">, inputs: number[], values: Values): (Witness | undefined)[] {
     const { rule } = describeComputation(node);
     const isSuspect = inputs.map((register) => register !== NONE);
+    const comparesFields = this.fields.has(inputs[0]) && testsEquality(node);
     return node.inputs.map((source, at) =>
-      needsValue(rule, at, isSuspect, "constant" in source) ? this.leave(source, values) : undefined,
+      comparesFields || needsValue(rule, at, isSuspect, "constant" in source) ? this.leave(source, values) : undefined,
     );
   }
 

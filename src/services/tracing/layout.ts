@@ -32,6 +32,8 @@ export type Rule =
   | "permute"
   | "funnel"
   | "sum"
+  | "toggle"
+  | "product"
   | "compare"
   | "halves"
   | "arithmetic"

@@ -89,6 +89,17 @@ function ignoresLowBits(operands: Operands): boolean {
   return !isAny(and(bound, lowest(span))) && (span < inputWidths[0] || !signed);
 }
 
+/** Fields that are set may differ already from those of the constant. */
+function isKnownUnequal(operands: Operands): boolean {
+  const { witnesses, inputWidths } = operands.computation;
+  if (!witnesses[0]) return false;
+  const [a, b] = [operands.valueOf(0), operands.valueOf(1)];
+  return isAny(and(and([a[0] ^ b[0], a[1] ^ b[1]], allOf(inputWidths[0])), not(input(operands, 0))));
+}
+
+const isWhole = (operands: Operands, at: number): boolean =>
+  !isAny(and(not(input(operands, at)), allOf(operands.computation.inputWidths[at])));
+
 export const RULES: Record<Rule, Follow> = {
   move(operands, output) {
     const { inputWidths, outputWidths } = operands.computation;
@@ -145,7 +156,23 @@ export const RULES: Record<Rule, Follow> = {
   }),
 
   sum: (operands) => marked(operands.culprit, union(operands), true),
-  compare: (operands, output) => (ignoresLowBits(operands) ? undefined : arithmetic(operands, output)),
+
+  /** In a word that is partly set, it flips one field and carries the others along. */
+  toggle: (operands) =>
+    isWhole(operands, 0) || isWhole(operands, 1)
+      ? marked(operands.culprit, union(operands), true)
+      : moved(operands, union(operands)),
+
+  /** And by a power of two, it moves such a word's fields. */
+  product(operands, output) {
+    const factor = amount(operands, 1);
+    const isShift = operands.valueOf(1)[1] === 0 && factor > 0 && (factor & (factor - 1)) === 0;
+    if (!isShift || isWhole(operands, 0)) return arithmetic(operands, output);
+    return moved(operands, left(input(operands, 0), Math.log2(factor)));
+  },
+
+  compare: (operands, output) =>
+    ignoresLowBits(operands) || isKnownUnequal(operands) ? undefined : arithmetic(operands, output),
 
   halves(operands) {
     const isPacking = operands.computation.words[0] === "cvt";
@@ -157,13 +184,11 @@ export const RULES: Record<Rule, Follow> = {
   arithmetic,
 
   opaque(operands, output) {
-    const isWhole = (at: number): boolean =>
-      !isAny(and(not(input(operands, at)), allOf(operands.computation.inputWidths[at])));
     const isLogic = /^(?:lop3|slct|prmt)$/.test(operands.computation.words[0]);
-    if (isLogic) return operands.marks.every((_, at) => at > 2 || isWhole(at)) ? operands.culprit : undefined;
+    if (isLogic) return operands.marks.every((_, at) => at > 2 || isWhole(operands, at)) ? operands.culprit : undefined;
     return spoiled(
       operands,
-      operands.marks.find((_, at) => isWhole(at)),
+      operands.marks.find((_, at) => isWhole(operands, at)),
       output,
     );
   },

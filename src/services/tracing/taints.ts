@@ -15,7 +15,7 @@ import {
   Witnesses,
   type Words,
 } from "./layout.ts";
-import { CLEAN, isUsedByStore, type Mark, marked, type Origin } from "./marks.ts";
+import { allOf, CLEAN, isUsedByStore, type Mark, marked, type Origin } from "./marks.ts";
 import { followMatrix, type Marks } from "./matrices.ts";
 import { type Operands, RULES } from "./rules.ts";
 
@@ -159,13 +159,21 @@ export class Taints {
       case "clear":
         return NOTHING;
       case "store":
-        this.leaving = { site, values: others };
-        this.run.arena.set(this.run.worker, StoreTainted, Number(others.some(Boolean)));
+        this.leave(site, others, mask);
     }
     this.use(first, mask, site);
     if (effect === "use" || effect === "exchange")
       for (const marks of others) this.use(marks, mask, site, (mark) => effect === "use" || mark.computed);
     return NOTHING;
+  }
+
+  /** A narrow store takes only the low bits of its registers. */
+  private leave(site: number, values: Values, mask: number): void {
+    const [low, high] = allOf(8 * (this.run.kernel.facts.sites[site].access?.elementBytes ?? 8));
+    const narrowed = (mark: Mark | undefined): Mark | undefined =>
+      mark && marked(mark, [mark.low & low, mark.high & high]);
+    this.leaving = { site, values: values.map((marks) => marks && byLane(mask, (lane) => narrowed(marks[lane]))) };
+    this.run.arena.set(this.run.worker, StoreTainted, Number(values.some(Boolean)));
   }
 
   private compute(computation: Computation, inputs: Values, mask: number): Values {
