@@ -155,11 +155,11 @@ export function findEarlySums({ sites, addSite }: KernelView, fn: IrFunction): M
   for (const [index, entry] of entries) {
     const asked = new Set<string>();
     walk(index, entry, (node, issues) => {
-      if (node.op !== "compute" && node.op !== "access") return;
+      if (node.op !== "compute" && node.op !== "access" && node.op !== "put") return;
       const key = `${node.position?.file} ${node.position?.line} ${issues}`;
       if (asked.has(key)) return;
       asked.add(key);
-      const site = node.op === "compute" ? addSite(fn, node) : node.site;
+      const site = node.op === "access" ? node.site : addSite(fn, node);
       found.set(
         node,
         issues.map((issue) => ({ site, issue })),

@@ -3,7 +3,7 @@ import { grouped, type Text } from "../../findings/text.ts";
 import type { StoredInfinity } from "../../machine/allocation.ts";
 import type { Call } from "../call.ts";
 import type { Numbers } from "./elements.ts";
-import type { Access, Operand } from "./routine.ts";
+import type { Access, Operand } from "./operand.ts";
 
 /** Indexes into an operand's numbers, or -1. */
 interface Specials {

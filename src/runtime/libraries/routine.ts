@@ -4,13 +4,14 @@ import { grouped } from "../../findings/text.ts";
 import type { Call } from "../call.ts";
 import type { Stream } from "../context.ts";
 import { Failure, unsupported } from "../failure.ts";
-import { BadBuffer, type Buffers, libraryWork, type Stride } from "../memory/buffers.ts";
+import { BadBuffer, type Buffers, libraryWork } from "../memory/buffers.ts";
 import type { Pending } from "../pending.ts";
 import { type CallTable, type Definition, define, type ParameterType, type Result, type Values } from "../signature.ts";
 import { int } from "../struct.ts";
 import type { Words } from "../words.ts";
 import { Births } from "./births.ts";
-import type { ElementType, Numbers } from "./elements.ts";
+import type { Numbers } from "./elements.ts";
+import type { Access, Operand } from "./operand.ts";
 
 /** One of a library's own return codes. */
 export interface Status {
@@ -101,24 +102,6 @@ export function versionProperty(version: readonly number[], refusal: Status): Ca
 }
 
 const LARGEST_BUFFER = 2 ** 30;
-
-export type Access = "read" | "write" | "update";
-
-/** A run of elements that a routine uses. */
-export interface Operand {
-  /** The parameter's name. */
-  name: string;
-  address: number;
-  type: ElementType;
-  /** From the first element to the last. */
-  count: number;
-  /** In elements, when there are gaps. */
-  stride?: Stride;
-  /** It has gaps that no `stride` describes, which keep what they held. */
-  hasUnknownGaps?: boolean;
-  /** In bytes, where it is more than an element. */
-  alignment?: number;
-}
 
 /** Device memory as arrays of numbers, each checked against its allocation. */
 export class Operands {

@@ -1,7 +1,8 @@
 import { grouped, type Text } from "../../../findings/text.ts";
 import type { Call } from "../../call.ts";
 import { type ElementType, POINTER } from "../elements.ts";
-import { type Access, alignIt, notAligned, type Operands, Refusal, tooSmall, unknownValue } from "../routine.ts";
+import type { Access } from "../operand.ts";
+import { alignIt, notAligned, type Operands, Refusal, tooSmall, unknownValue } from "../routine.ts";
 import { conjugated, flipped, type Matrix } from "./arithmetic.ts";
 import { STATUS } from "./handle.ts";
 

@@ -3,7 +3,8 @@
 import type { CallTable } from "../../signature.ts";
 import { int } from "../../struct.ts";
 import { INT, type Numbers } from "../elements.ts";
-import { type Access, type Operands, routine } from "../routine.ts";
+import type { Access } from "../operand.ts";
+import { type Operands, routine } from "../routine.ts";
 import { type MatrixArgument, openMatrix, tableOf, Validation } from "./arguments.ts";
 import { flipped, type Matrix } from "./arithmetic.ts";
 import { type Family, Session } from "./handle.ts";

@@ -11,7 +11,8 @@ import {
   HALF,
   INT,
 } from "../elements.ts";
-import { type Access, type Operands, Refusal, routine } from "../routine.ts";
+import type { Access } from "../operand.ts";
+import { type Operands, Refusal, routine } from "../routine.ts";
 import { openVector } from "./arguments.ts";
 import {
   AS_IS,

@@ -3,7 +3,8 @@
 import { type MatrixArgument, openMatrix, openVector, tableOf } from "../cublas/arguments.ts";
 import { assign, flipped, isZero, type Matrix, multiplyAdd, ONE, type Scalar } from "../cublas/arithmetic.ts";
 import { DOUBLE, DOUBLE_COMPLEX, type ElementType, FLOAT, INT8 } from "../elements.ts";
-import type { Access, Operands } from "../routine.ts";
+import type { Access } from "../operand.ts";
+import type { Operands } from "../routine.ts";
 import { ACTIVATIONS } from "./epilogues.ts";
 import { isFp8, Order, type Problem, type Side } from "./problem.ts";
 

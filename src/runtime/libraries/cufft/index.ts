@@ -8,8 +8,8 @@ import { int, type Struct, size } from "../../struct.ts";
 import type { Words } from "../../words.ts";
 import { DATA_TYPES } from "../elements.ts";
 import { MISSING_FROM_CUFFT } from "../missing.ts";
+import type { Access } from "../operand.ts";
 import {
-  type Access,
   afterDevice,
   alignIt,
   compute,
