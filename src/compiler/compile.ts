@@ -1,5 +1,12 @@
 import { LEAST_FRAME_BYTES, MEMORY_PAGES } from "../machine/abi.ts";
-import type { CompiledKernel, KernelFacts, SiteFacts, Variant } from "../machine/compiled.ts";
+import {
+  type CompiledKernel,
+  hearsOutside,
+  isStrongInGlobal,
+  type KernelFacts,
+  type SiteFacts,
+  type Variant,
+} from "../machine/compiled.ts";
 import { ModuleBuilder } from "../wasm/builder.ts";
 import { encode } from "../wasm/encode.ts";
 import type { Library } from "../wasm/module.ts";
@@ -66,13 +73,13 @@ function generate(
   for (const fn of functions) findHomes(fn, scope);
   const polling = findPolling(functions);
   const unused = functions.flatMap(dropUnusedResults);
-  // A kernel that waits for others must know at once whether each atomic changed memory.
-  const blindAtomics = polling.listens ? [] : numberBlindAtomics(unused);
   const recursive = recursiveAmong(functions);
   // A flag that it polls may have been set by another kernel, after a fence of that one's.
   const pollsFlag = polling.loops.size > 0 && scope.sites.some(readsGlobalFlag);
   const synchronises =
     pollsFlag || scope.reachesPeers || functions.some(hasNamedBarrier) || scope.sites.some(ordersAccesses);
+  // A kernel that waits for others must know at once whether each atomic changed memory, and a release must follow them all.
+  const blindAtomics = polling.listens || synchronises ? [] : numberBlindAtomics(unused);
 
   const module = newModule(variant, library);
   const stackUse = new Map(recursive.map(({ linked, localBytes }) => [linked, localBytes + LEAST_FRAME_BYTES]));
@@ -127,7 +134,11 @@ function generate(
     synchronises,
     reachesPeers: scope.reachesPeers,
     releasesNext: scope.releasesNext,
-    serial: hooks.some(({ serial }) => serial) || synchronises || usesHeap || polling.loops.size > 0,
+    waitsForBlocks: polling.loops.size > 0 && scope.sites.some(hearsOutside),
+    serial:
+      usesHeap ||
+      hooks.some(({ serial }) => serial?.()) ||
+      (needsSequence(view) && !hooks.some(({ sequences }) => sequences?.())),
   };
   return { facts, module };
 }
@@ -145,6 +156,13 @@ const total = (numbers: number[]): number => numbers.reduce((sum, each) => sum +
 
 const ordersAccesses = ({ fence, access }: SiteFacts): boolean =>
   Boolean(fence || access?.acquires || access?.releases || access?.mbarrier);
+
+/** Whether its blocks rely on more than the host's own atomics give: order, or vectors that are written whole. */
+const needsSequence = ({ sites, synchronises, polling }: KernelView): boolean =>
+  sites.some(
+    ({ access }) =>
+      access && isStrongInGlobal(access) && (synchronises || (polling.loops.size > 0 && access.elements > 1)),
+  );
 
 const readsGlobalFlag = ({ access }: SiteFacts): boolean =>
   access?.kind === "load" && access.volatile && access.space !== "shared";

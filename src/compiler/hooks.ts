@@ -37,7 +37,9 @@ export interface CodeHooks {
   /** Plain data that the checker needs at run time. It is asked for last, and cached with the kernel. */
   facts?(): unknown;
   /** All blocks of a launch must run on the main thread. */
-  serial?: boolean;
+  serial?(): boolean;
+  /** It lets only one worker at a time make a fence or a strong access to global memory, so that those order the host's threads too. */
+  sequences?(): boolean;
   /** For the lanes of an access that lie in one space. Undefined leaves them unchecked. */
   access?(site: number, facts: AccessFacts, space: Exclude<Space, "generic">): AccessHooks | undefined;
   function?(context: FunctionContext): FunctionHooks;

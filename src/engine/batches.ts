@@ -2,7 +2,8 @@ import { Control, type Job, SEGMENTS } from "./job.ts";
 
 /**
  * Deals out a launch's blocks. The grid is cut into segments, and each worker starts on one of its own, so that workers
- * seldom wait for the same fresh page. One thread alone gets all the blocks in order.
+ * seldom wait for the same fresh page. One thread alone gets all the blocks in order, and so do
+ * several if the blocks may wait for each other.
  */
 export class Batches {
   private readonly perSegment: number;
@@ -11,9 +12,9 @@ export class Batches {
   constructor(
     private readonly job: Job,
     private readonly control: Uint32Array,
-    private readonly home: number,
+    readonly home: number,
   ) {
-    this.perSegment = Math.ceil(job.blocks / job.blocksPerBatch / SEGMENTS);
+    this.perSegment = Math.ceil(job.blocks / job.blocksPerBatch / (job.isInOrder ? 1 : SEGMENTS));
   }
 
   /** About so many blocks that nobody else has, and at least one batch unless there are none left. */

@@ -117,6 +117,8 @@ export interface Inspection {
   /** Around each stretch in which this launch alone runs. */
   enter?(): void;
   leave?(): void;
+  /** Whether no more workers may be called in. */
+  needsOneThread?(): boolean;
   /** Gets what `Watch.finish` gave on each thread. */
   end?(brought: unknown[]): Partial<LaunchResult> | undefined;
   /** The same, once every plugin has added to the result. */

@@ -150,7 +150,7 @@ export class Crew {
     if (seen.work + work > PER_START.work || seen.milliseconds + milliseconds > PER_START.milliseconds)
       this.muster(wanted);
     return this.hands.filter(
-      (hand, index) => index < wanted && hand.lastLaunch !== job.launchNumber && hand.bell.isReady,
+      (hand, index) => index < wanted && hand.lastLaunch !== job.launchNumber && !hand.isEngaged && hand.bell.isReady,
     );
   }
 

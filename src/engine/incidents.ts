@@ -39,7 +39,8 @@ export interface Details {
   };
   /** An argument of `printf` that is no string in device memory. */
   "bad-string": { address: bigint; unterminated: boolean };
-  deadlock: { waiters: Waiter[]; unstarted: number };
+  /** `unstarted` is given where the whole launch stands still, and not just one block. */
+  deadlock: { waiters: Waiter[]; unstarted?: number };
   /** `advancing`: when its time ran out, blocks were finishing or a loop's counter was nearing its end. */
   hang: { advancing: boolean };
   stop: object;

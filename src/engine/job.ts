@@ -23,9 +23,20 @@ export interface Workplace {
 }
 
 export const SEGMENTS = 16;
-/** The words that all workers of a launch share: each segment's claimed batches, a `Halt`, and a lock on its own line. */
-export const Control = { claimed: 0, halt: SEGMENTS, backlogLock: 32 } as const;
-export const Halt = { none: 0, timeout: 1, interrupt: 2 } as const;
+/**
+ * The words that all workers of a launch share: each segment's claimed batches; a `Halt`; where blocks wait for each other,
+ * how many are resident and whether one has died; those of a roll call; and a lock on its own line.
+ */
+export const Control = {
+  claimed: 0,
+  halt: SEGMENTS,
+  resident: SEGMENTS + 1,
+  died: SEGMENTS + 2,
+  roll: SEGMENTS + 3,
+  backlogLock: 32,
+} as const;
+export const HALTS = ["timeout", "interrupted", "deadlock", "hang"] as const;
+export type Halt = (typeof HALTS)[number];
 
 export interface KernelImage {
   id: number;
@@ -45,6 +56,8 @@ export interface Job {
   hasClusters: boolean;
   blocks: number;
   blocksPerBatch: number;
+  /** A block may wait for an earlier one, so they start in order, as on hardware. */
+  isInOrder: boolean;
   dynamicSharedBytes: number;
   stackBytes: number;
   residentBlocks: number;

@@ -4,6 +4,7 @@ import type { Death } from "./api.ts";
 import type { Incident } from "./incidents.ts";
 import { mergeIncident } from "./incidents.ts";
 import type { JobResult, Output } from "./job.ts";
+import { joinWaiters } from "./waiters.ts";
 
 /** That of the earliest block, so that it does not depend on which worker ran which. */
 export function deathOf(results: JobResult[]): Death | undefined {
@@ -12,10 +13,21 @@ export function deathOf(results: JobResult[]): Death | undefined {
   return first?.cause;
 }
 
+/** When the whole launch is stuck, each worker says so of its own blocks. */
+function withOneStandstill(incidents: Incident[]): Incident[] {
+  const isPart = (each: Incident): each is Incident<"deadlock"> =>
+    each.detail.kind === "deadlock" && each.detail.unstarted !== undefined;
+  const parts = incidents.filter(isPart).sort((a, b) => a.first.block - b.first.block);
+  if (parts.length < 2) return incidents;
+  parts[0].detail.waiters = joinWaiters(parts.flatMap(({ detail }) => detail.waiters));
+  return [...incidents.filter((each) => !isPart(each)), parts[0]];
+}
+
 export function incidentsOf(results: JobResult[]): Incident[] {
   if (results.length === 1 && results[0].incidents.length < 2) return results[0].incidents;
   const merged = new Map<string, Incident>();
-  for (const { incidents } of results) for (const incident of incidents) mergeIncident(merged, incident);
+  for (const incident of withOneStandstill(results.flatMap(({ incidents }) => incidents)))
+    mergeIncident(merged, incident);
   const all = [...merged.values()];
   const hangs = all.filter((incident): incident is Incident<"hang"> => incident.detail.kind === "hang");
   if (hangs.length < 2) return all;

@@ -14,9 +14,10 @@ import { type Effort, Meter, scaled, workersFor } from "./effort.ts";
 import type { Executor } from "./executor.ts";
 import type { HeadStart } from "./head-start.ts";
 import type { DeviceHeap } from "./heap.ts";
-import { Control, Halt, type Job, type JobResult, threadNumbersOf, threadsIn } from "./job.ts";
+import { type Job, type JobResult, threadNumbersOf, threadsIn } from "./job.ts";
 import type { PreparedKernel } from "./kernel-store.ts";
 import { deathOf, incidentsOf, printedTo } from "./results.ts";
+import { RollCall } from "./roll-call.ts";
 import { allocationAt } from "./roots.ts";
 import type { Standing } from "./scheduler.ts";
 import type { Share } from "./share.ts";
@@ -66,6 +67,8 @@ export class LaunchInFlight implements RunningLaunch {
   private meter: Meter | undefined;
   private lastTurn = 0;
   private deferred: Backed[] | undefined;
+  /** Once workers share blocks that may wait for each other. */
+  private rollCall: RollCall | undefined;
 
   constructor(
     private readonly plant: Plant,
@@ -109,8 +112,10 @@ export class LaunchInFlight implements RunningLaunch {
   }
 
   abandon(cause: "deadlock" | "hang" | "interrupted", more?: Addendum): LaunchResult {
+    this.share.halt(cause);
     this.enter();
     this.share.scheduler.abandon(cause);
+    while (!this.collect(MILLISECONDS_BETWEEN_TURNS));
     return this.finish(more);
   }
 
@@ -119,6 +124,7 @@ export class LaunchInFlight implements RunningLaunch {
     const { workspace } = this;
     const blocks = threadsIn(grid);
     const cluster = this.launch.cluster ?? (this.prepared.usesCluster ? ONE_BLOCK : undefined);
+    const isInOrder = this.prepared.image.facts.waitsForBlocks;
     const perCluster = threadsIn(cluster ?? ONE_BLOCK);
     const { firstThread, era } = this.plant.threadNumbers.take(threadNumbersOf({ blocks, block }));
     return {
@@ -128,7 +134,8 @@ export class LaunchInFlight implements RunningLaunch {
       blocks,
       cluster,
       hasClusters: this.launch.cluster !== undefined,
-      blocksPerBatch: Math.ceil(blocks / perCluster / BATCHES) * perCluster,
+      blocksPerBatch: (isInOrder ? 1 : Math.ceil(blocks / perCluster / BATCHES)) * perCluster,
+      isInOrder,
       dynamicSharedBytes,
       stackBytes,
       residentBlocks: Math.max(1, residentBlocks),
@@ -162,6 +169,7 @@ export class LaunchInFlight implements RunningLaunch {
     heap.limit = this.launch.heapBytes;
     for (const inspection of this.inspections) inspection?.enter?.();
     executor.enter(this.share);
+    this.rollCall?.dismiss();
   }
 
   /** The stock moves pages, so it serves a launch only until workers join it. */
@@ -183,16 +191,15 @@ export class LaunchInFlight implements RunningLaunch {
   /** Runs in slices, between which it calls in workers, until it ends, waits, or must let the event loop turn. */
   private stretch(meter: Meter, first: Standing): Progress | undefined {
     for (let standing = first; standing !== "over"; standing = this.slice(meter)) {
-      if (standing === "stuck") return this.pause(standing);
-      if (standing === "polling") {
+      if (standing !== "moving") {
         this.watch();
-        if (this.collect(0)) return this.pause(standing);
+        if (this.collect(0) || (this.rollCall && this.isTurnDue())) return this.pause(standing);
       }
       if (!this.deferred) this.plant.memory.stock.deliver();
       this.callInWorkers(meter);
       if (this.isTurnDue()) return undefined;
     }
-    if (!this.collect(MILLISECONDS_BETWEEN_TURNS)) return undefined;
+    if (!this.collect(MILLISECONDS_BETWEEN_TURNS)) return this.rollCall?.isWanted ? this.pause("stuck") : undefined;
     for (const { region } of this.deferred ?? []) this.plant.arena.set(region, Region.defersAtomics, 0);
     return { state: "finished", result: this.finish() };
   }
@@ -219,11 +226,9 @@ export class LaunchInFlight implements RunningLaunch {
 
   private watch(): void {
     const { timeoutSeconds, signal } = this.plant.options;
-    const { control } = this.share;
     this.stopwatch.lap();
-    if (signal?.aborted) Atomics.store(control, Control.halt, Halt.interrupt);
-    else if (timeoutSeconds > 0 && this.stopwatch.milliseconds > timeoutSeconds * 1000)
-      Atomics.store(control, Control.halt, Halt.timeout);
+    if (signal?.aborted) this.share.halt("interrupted");
+    else if (timeoutSeconds > 0 && this.stopwatch.milliseconds > timeoutSeconds * 1000) this.share.halt("timeout");
   }
 
   private perBlock(meter: Meter): Effort {
@@ -235,7 +240,8 @@ export class LaunchInFlight implements RunningLaunch {
   private callInWorkers(meter: Meter): void {
     const { crew, log, textures } = this.plant;
     const { image } = this.prepared;
-    if (image.facts.serial) return;
+    if (image.facts.serial || (this.job.isInOrder && !this.share.scheduler.isFlowing)) return;
+    if (this.inspections.some((inspection) => inspection?.needsOneThread?.())) return;
     for (const incident of this.share.run.incidents.values()) if (log.kindOf(incident).needsOneThread) return;
     const blocksLeft = this.job.blocks - this.share.scheduler.batches.claimed();
     for (const hand of crew.volunteers(this.job, blocksLeft, this.perBlock(meter))) {
@@ -248,6 +254,7 @@ export class LaunchInFlight implements RunningLaunch {
   private goParallel(): void {
     const { arena } = this.plant;
     this.share.goParallel();
+    if (this.job.isInOrder) this.rollCall = new RollCall(this.share);
     this.deferred = deferrableAllocations(this.prepared.image.facts, this.resolve);
     for (const { region } of this.deferred) arena.set(region, Region.defersAtomics, 1);
   }
@@ -272,11 +279,17 @@ export class LaunchInFlight implements RunningLaunch {
     plant.headStart.noteWork(total.milliseconds, prepared.image.facts.serial ? 0 : workersFor(job.blocks, perBlock));
   }
 
-  private pause(state: "polling" | "stuck"): Progress {
+  private pause(own: "polling" | "stuck"): Progress {
     const { share } = this;
+    const roll = this.rollCall?.call();
+    const state = roll && (!roll.isStuck || share.hasMoved()) ? "polling" : own;
     share.leave();
     for (const inspection of this.inspections) inspection?.leave?.();
-    return { state, wrote: share.hasWritten(), blocks: share.scheduler.residentBlocks };
+    return {
+      state,
+      wrote: share.hasWritten() || roll?.wrote === true,
+      blocks: share.scheduler.residentBlocks + (roll?.blocks ?? 0),
+    };
   }
 
   private finish(more?: Addendum): LaunchResult {

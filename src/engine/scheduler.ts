@@ -1,19 +1,19 @@
 import type { Dim3 } from "../findings/finding.ts";
 import { Status, Strand, Worker } from "../machine/abi.ts";
-import { isStrong, type SiteFacts } from "../machine/compiled.ts";
+import { hearsOutside } from "../machine/compiled.ts";
 import { firstLane } from "../machine/lanes.ts";
 import type { Death } from "./api.ts";
 import { Barriers } from "./barriers.ts";
 import type { Batches } from "./batches.ts";
 import { Cluster, waitsForCluster } from "./cluster.ts";
 import type { Execution } from "./execution.ts";
-import type { Waiter } from "./incidents.ts";
-import { positionIn, threadsIn } from "./job.ts";
+import { Control, type Halt, positionIn, threadsIn } from "./job.ts";
 import { LoopWatch, Pace } from "./pace.ts";
+import { Patience } from "./patience.ts";
 import { Repetition } from "./repetition.ts";
 import type { ResidentBlock } from "./resident-block.ts";
 import { splitStrand } from "./strands.ts";
-import { waitersAmong } from "./waiters.ts";
+import { joinWaiters, waitersAmong } from "./waiters.ts";
 
 /** After this many turns, a block that reads other threads' writes is suspected of waiting for them. */
 const PATIENT_SLICES = 8;
@@ -29,14 +29,6 @@ const PATIENT_ROUNDS = 100;
 /** A turn of a loop takes many rounds if its blocks wait for each other in it. */
 const WATCHED_WORK = 500 * WORK_PER_ROUND;
 const STOPS: Record<string, Death> = { trap: "trap", "bad-call": "illegal-instruction", unsupported: "unsupported" };
-
-/** Whether it is a read through which the host or another launch can reach a block that waits. */
-const hearsOutside = ({ access }: SiteFacts): boolean =>
-  access !== undefined &&
-  isStrong(access) &&
-  access.space !== "shared" &&
-  !access.mbarrier &&
-  (access.kind === "load" || access.returnsOld === true);
 
 /** How a share stands after some work. `polling` and `stuck` are as in `Progress`. */
 export type Standing = "moving" | "polling" | "stuck" | "over";
@@ -59,6 +51,8 @@ export class Scheduler {
   /** In warp instructions, so far. */
   work = 0;
   private stalledRounds = 0;
+  /** Once the blocks that its own wait for may be other threads'. */
+  private patience: Patience | undefined;
   private standing: Standing = "moving";
   private readonly repetition: Repetition;
   private readonly barriers: Barriers;
@@ -68,6 +62,7 @@ export class Scheduler {
     private readonly run: Execution,
     private readonly supply: BlockSupply,
     readonly batches: Batches,
+    private readonly control: Uint32Array,
   ) {
     this.barriers = new Barriers(run);
     this.endsEachBlock = run.watches.some((watch) => watch.blockEnd && !watch.ignoresBlockEnds?.(run.kernel.facts));
@@ -80,6 +75,16 @@ export class Scheduler {
 
   get residentBlocks(): number {
     return this.resident.length;
+  }
+
+  /** How many blocks have started, and how many ended. */
+  get turnover(): number {
+    return 2 * this.admitted - this.resident.length;
+  }
+
+  /** Whether blocks have been ending, with no need to be resident together. */
+  get isFlowing(): boolean {
+    return this.admitted > 2 && this.resident.length <= 1 && this.standing === "moving";
   }
 
   /** Runs about this many warp instructions, unless it ends or gets stuck first. */
@@ -105,17 +110,22 @@ export class Scheduler {
     return this.work / Math.max(1, this.admitted);
   }
 
+  goParallel(): void {
+    if (this.run.job.isInOrder) this.patience = new Patience();
+  }
+
   /** For when memory may have changed unseen, which voids what it knew about its blocks' waiting. */
   forgetWaiting(): void {
     this.stalledRounds = 0;
   }
 
   /** Gives up on the launch, saying where it had got to unless it is only interrupted. */
-  abandon(cause: "deadlock" | "hang" | "timeout" | "interrupted"): void {
+  abandon(cause: Halt): void {
     const { run } = this;
     const advancing = cause === "timeout" && !run.death && this.isAdvancing();
     if (this.resident.length > 0 && !run.death) {
-      if (cause === "deadlock") this.reportDeadlock(this.resident, run.job.blocks - this.next);
+      if (cause === "deadlock")
+        this.reportDeadlock(this.resident, run.job.blocks - this.batches.claimed() + this.batchEnd - this.next);
       else if (cause !== "interrupted") this.reportHang(this.resident[0], advancing);
     }
     run.death ??= { block: Number.POSITIVE_INFINITY, cause: cause === "timeout" ? "hang" : cause };
@@ -139,12 +149,13 @@ export class Scheduler {
   private admit(work = 0): boolean {
     const { run } = this;
     if (this.next === this.batchEnd) {
-      const { first, end } = this.batches.claim((WORK_PER_CLAIM * this.admitted) / (this.work + 1));
+      if (!this.mayClaim()) return false;
+      const { first, end } = this.batches.claim(this.patience ? 1 : (WORK_PER_CLAIM * this.admitted) / (this.work + 1));
       [this.next, this.batchEnd] = [first, end];
       if (first === end) return false;
     }
     if (run.job.cluster) return this.admitCluster(run.job.cluster);
-    const block = this.supply.take();
+    const block = this.take();
     run.block = block;
     const done = run.kernel.exports.start(
       block.pointer,
@@ -166,7 +177,7 @@ export class Scheduler {
     const { grid, firstThread } = run.job;
     const corner = positionIn(this.next / threadsIn(size), [grid[0] / size[0], grid[1] / size[1], grid[2] / size[2]]);
     const blocks = Array.from({ length: threadsIn(size) }, (_, rank) => {
-      const block = this.supply.take();
+      const block = this.take();
       const [x, y, z] = positionIn(rank, size).map((within, axis) => corner[axis] * size[axis] + within);
       run.kernel.exports.prepare(block.pointer, (z * grid[1] + y) * grid[0] + x, firstThread);
       return block;
@@ -177,9 +188,23 @@ export class Scheduler {
     return true;
   }
 
+  /** Only the main thread holds several blocks at once, and it always holds one. */
+  private mayClaim(): boolean {
+    const { patience, resident, batches } = this;
+    const hasRoom = Atomics.load(this.control, Control.resident) < this.run.job.residentBlocks;
+    if (!patience || batches.home === 0) return hasRoom || resident.length === 0;
+    return hasRoom && resident.length === 0 && !patience.isSpent(batches.home);
+  }
+
+  private take(): ResidentBlock {
+    if (this.run.job.isInOrder) Atomics.add(this.control, Control.resident, 1);
+    return this.supply.take();
+  }
+
   /** A block's memory lasts as long as its cluster, so that a late access to it can be reported. */
   private retire(block: ResidentBlock): void {
     if (!this.run.death) for (const watch of this.run.watches) watch.blockEnd?.(this.run);
+    if (this.run.job.isInOrder) Atomics.sub(this.control, Control.resident, 1);
     const { cluster } = block;
     if (!cluster) this.supply.give(block);
     else if (cluster.end(block)) for (const each of cluster.blocks) this.supply.give(each);
@@ -203,7 +228,8 @@ export class Scheduler {
       return outcome !== "over";
     });
     this.stalledRounds = moving ? 0 : this.stalledRounds + 1;
-    if (moving && !suspicious) return "moving";
+    if (moving && !suspicious) this.patience?.endWait();
+    if ((moving && !suspicious) || this.patience?.waits(!moving)) return "moving";
     const wanted = Math.min(run.job.residentBlocks, moving ? this.resident.length + 1 : 2 * this.resident.length);
     const before = this.admitted;
     for (let held = this.resident.length; held < wanted && this.admit(); ) held++;
@@ -211,7 +237,7 @@ export class Scheduler {
     if (admitted) this.stalledRounds = 0;
     if (admitted || this.resident.length === 0) return "moving";
     if (moving) return "polling";
-    if (run.death) return this.end();
+    if (run.death || (run.job.isInOrder && Atomics.load(this.control, Control.died))) return this.end();
     if (this.repetition.isProven(this.resident, this.stalledRounds)) {
       if (!run.kernel.facts.sites.some(hearsOutside)) this.abandon("deadlock");
       return run.death ? "over" : "stuck";
@@ -236,7 +262,7 @@ export class Scheduler {
       return this.isCircling(block) || !moving ? "stalled" : "moving";
     if (this.barriers.breakMeeting()) return "moving";
     if (block.strands.some((strand) => waitsForCluster(this.run, strand))) return moving ? "moving" : "stalled";
-    if (waitersAmong(this.run).length > 0) this.reportDeadlock([block], 0);
+    if (waitersAmong(this.run).length > 0) this.reportDeadlock([block]);
     return "over";
   }
 
@@ -289,21 +315,18 @@ export class Scheduler {
     this.run.record("hang", { site, thread, strand: block.strands[0], variety: `${advancing}` }, () => ({ advancing }));
   }
 
-  private reportDeadlock(blocks: ResidentBlock[], unstarted: number): void {
+  private reportDeadlock(blocks: ResidentBlock[], unstarted?: number): void {
     const { run } = this;
     if (run.watches.some((watch) => watch.stuck?.(run, blocks))) {
       run.kill("deadlock");
       return;
     }
-    const places = new Map<number, Waiter>();
-    for (const block of blocks) {
-      run.block = block;
-      for (const waiter of waitersAmong(this.run)) {
-        const known = places.get(waiter.site);
-        places.set(waiter.site, known ? { ...known, threads: known.threads + waiter.threads } : waiter);
-      }
-    }
-    const waiters = [...places.values()].sort((a, b) => Number(b.on === "memory") - Number(a.on === "memory"));
+    const waiters = joinWaiters(
+      blocks.flatMap((block) => {
+        run.block = block;
+        return waitersAmong(run);
+      }),
+    );
     run.block = blocks[0];
     run.record("deadlock", { ...waiters[0], strand: blocks[0].strands[0] }, () => ({ waiters, unstarted }));
     run.kill("deadlock");

@@ -2,7 +2,7 @@ import { Worker } from "../machine/abi.ts";
 import type { Arena } from "../machine/arena.ts";
 import { Batches } from "./batches.ts";
 import { Execution } from "./execution.ts";
-import { Control, Halt, type Job, type JobResult, type Machine } from "./job.ts";
+import { Control, HALTS, type Halt, type Job, type JobResult, type Machine } from "./job.ts";
 import type { KernelInstance } from "./kernel-instance.ts";
 import type { ResidentBlock } from "./resident-block.ts";
 import { Scheduler, type Standing } from "./scheduler.ts";
@@ -14,6 +14,7 @@ export class Share {
   readonly control: Uint32Array;
   private parallel = false;
   private changesAtEntry = 0;
+  private turnoverAtEntry = 0;
   private readonly idle: ResidentBlock[];
 
   constructor(
@@ -34,7 +35,7 @@ export class Share {
         this.idle.push(block);
       },
     };
-    this.scheduler = new Scheduler(this.run, supply, new Batches(job, this.control, index));
+    this.scheduler = new Scheduler(this.run, supply, new Batches(job, this.control, index), this.control);
   }
 
   /** Takes up its work, after which others may have changed memory. */
@@ -42,16 +43,24 @@ export class Share {
     const { arena, worker } = this.run;
     arena.set(worker, Worker.parallel, Number(this.parallel));
     this.changesAtEntry = arena.get(worker, Worker.changes);
+    this.turnoverAtEntry = this.scheduler.turnover;
     this.scheduler.forgetWaiting();
     for (const watch of this.run.watches) watch.enter?.(this.run);
   }
 
   /** Runs about this many warp instructions. */
   advance(work: number): Standing {
-    const halt = Atomics.load(this.control, Control.halt);
-    if (halt === Halt.none || this.scheduler.isOver) return this.scheduler.advance(work);
-    this.scheduler.abandon(halt === Halt.timeout ? "timeout" : "interrupted");
-    return "over";
+    const { control, scheduler, run } = this;
+    const halt = HALTS[Atomics.load(control, Control.halt) - 1];
+    if (halt && !scheduler.isOver) scheduler.abandon(halt);
+    const standing = scheduler.advance(work);
+    if (run.death) Atomics.store(control, Control.died, 1);
+    return standing;
+  }
+
+  /** Ends all shares of the launch, at their next look. */
+  halt(cause: Halt): void {
+    Atomics.store(this.control, Control.halt, HALTS.indexOf(cause) + 1);
   }
 
   leave(): void {
@@ -64,9 +73,15 @@ export class Share {
     return this.run.arena.get(this.run.worker, Worker.changes) !== this.changesAtEntry;
   }
 
+  /** Whether it has done anything since it entered that could end another share's wait. */
+  hasMoved(): boolean {
+    return this.hasWritten() || this.scheduler.turnover !== this.turnoverAtEntry;
+  }
+
   /** From now on, other workers run blocks of this launch too. */
   goParallel(): void {
     this.parallel = true;
+    this.scheduler.goParallel();
     this.run.arena.set(this.run.worker, Worker.parallel, 1);
   }
 

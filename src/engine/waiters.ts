@@ -38,3 +38,13 @@ export function waitersAmong(run: Execution, strands = run.block.strands): Waite
   }
   return [...places.values()];
 }
+
+/** One for each place, and those that wait on memory first. */
+export function joinWaiters(waiters: Waiter[]): Waiter[] {
+  const places = new Map<number, Waiter>();
+  for (const waiter of waiters) {
+    const known = places.get(waiter.site);
+    places.set(waiter.site, known ? { ...known, threads: known.threads + waiter.threads } : waiter);
+  }
+  return [...places.values()].sort((a, b) => Number(b.on === "memory") - Number(a.on === "memory"));
+}

@@ -5,6 +5,7 @@ import { Bell } from "./bell.ts";
 import { type Checker, withServices } from "./checker.ts";
 import { Executor } from "./executor.ts";
 import type { WorkerRequest, Workplace } from "./job.ts";
+import { RollCall } from "./roll-call.ts";
 import { TextureTable } from "./textures/table.ts";
 
 export interface WorkerStart {
@@ -14,6 +15,7 @@ export interface WorkerStart {
 }
 
 const WORK_BETWEEN_LOOKS = 2_000_000;
+const WORK_BETWEEN_ANSWERS = 100_000;
 
 /** The work of a worker thread: it runs blocks of whichever launch it is sent. */
 export function serveLaunches(known: readonly Checker[], afterFirstLaunch: () => void): void {
@@ -48,7 +50,8 @@ export function serveLaunches(known: readonly Checker[], afterFirstLaunch: () =>
     const share = executor.begin(kernel, request.job);
     executor.enter(share);
     share.goParallel();
-    while (share.advance(WORK_BETWEEN_LOOKS) !== "over");
+    if (request.job.isInOrder) new RollCall(share).work(WORK_BETWEEN_ANSWERS, () => executor.enter(share));
+    else while (share.advance(WORK_BETWEEN_LOOKS) !== "over");
     port.postMessage(share.finish());
     bell.ring("answers");
     if (launches++ === 0) afterFirstLaunch();

@@ -57,6 +57,14 @@ export const isStrong = ({ volatile, scope }: AccessFacts): boolean => volatile 
 export const mayReadFlag = (access: AccessFacts): boolean =>
   isStrong(access) && !access.mbarrier && (access.kind === "load" || access.returnsOld === true);
 
+/** Whether it is a read through which another block or launch, or the host, can reach a block that waits. */
+export const hearsOutside = ({ access }: SiteFacts): boolean =>
+  access !== undefined && mayReadFlag(access) && access.space !== "shared";
+
+/** Whether other blocks may learn of it, or be learned of by it, without a race. */
+export const isStrongInGlobal = (access: AccessFacts): boolean =>
+  isStrong(access) && !access.mbarrier && mayBeIn(access, "global");
+
 export const mayBeIn = ({ space }: AccessFacts, wanted: "global" | "shared"): boolean =>
   space === wanted || space === "generic";
 
@@ -184,6 +192,8 @@ export interface KernelFacts {
   recursiveFrameBytes: number;
   /** It may wait for another thread's write. */
   listens: boolean;
+  /** It may wait for another block's. */
+  waitsForBlocks: boolean;
   /** It orders accesses by fences, acquires and releases or named barriers. */
   synchronises: boolean;
   /** It makes addresses in the shared memory of other blocks. */

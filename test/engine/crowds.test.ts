@@ -140,3 +140,16 @@ test("where that cannot be shown for all at once, what is not compared is counte
   expect(found()).toEqual([]);
   expect(own.unchecked().map(({ what }) => what.en)).toEqual([expect.stringContaining("one by one")]);
 });
+
+test("readers that are too many to remember are counted, and the first is still judged", async () => {
+  const { gpu: own, run, found } = openRig({ checks: ["memory", "race"] });
+  const readsAll = `mad.wide.u32 %d1, %thread, 4, %memory; ld.global.u32 %r1, [%d1]; setp.ne.u32 %p1, %r1, 0; @%p1 trap;`;
+  const body = `${readsAll} setp.eq.u32 %p1, %block, %n; @%p1 bra unfenced; fence.acq_rel.gpu; unfenced:
+    setp.ne.u32 %p1, %thread, 0; @%p1 ret; atom.acquire.gpu.global.inc.u32 %r2, [%memory+512], 69999; setp.ne.u32 %p1, %r2, 69999; @%p1 ret;
+    st.global.u32 [%memory], %r1;`;
+  await run(body, { grid: 70_000, block: 32, n: -1 });
+  expect(found()).toEqual([]);
+  expect(own.unchecked().map(({ what }) => what.en)).toEqual([expect.stringContaining("one by one")]);
+  await run(body.replace("[%memory], %r1", "[%memory], 1"), { grid: 70_000, block: 32, n: 0 });
+  expect(found()).toEqual(["error data-race 3"]);
+});

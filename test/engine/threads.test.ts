@@ -55,3 +55,20 @@ test("a --kernel that matches no launch is no pass", async () => {
   expect(status).toBe(2);
   expect(report.partial).toContain("`twice`, `positive`");
 });
+
+test.each([
+  { twist: "none", total: "12288000\n", found: [] },
+  { twist: "awaitsHost", total: "12288000\n", found: [] },
+  { twist: "awaitsKernel", total: "12288000\n", found: [] },
+  { twist: "unfenced", total: "12288000\n", found: ["error data-race 32"] },
+  { twist: "silent", total: "", found: ["error deadlock 14"] },
+  { twist: "traps", total: "", found: ["error device-assert 28"] },
+])(
+  "blocks that wait for each other on two threads, one of which does this: $twist",
+  async ({ twist, total, found }) => {
+    const { stdout, findings } = await run(["chain.cu", "--checks", "race,sync", "--threads", "2", "--", twist], {
+      cwd,
+    });
+    expect({ stdout, findings }).toEqual({ stdout: total, findings: found });
+  },
+);

@@ -5,7 +5,7 @@ import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builde
 import { atomic, element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { Clash, STRENGTH_MASK } from "./cell.ts";
 import { type CellPlan, cellPlanName } from "./cell-view.ts";
-import { CREDIT, Crowds, Member, Outcome, RECENT_MEMBERS, RING } from "./crowd.ts";
+import { CREDIT, Crowds, LOST, Member, Outcome, RECENT_MEMBERS, RING } from "./crowd.ts";
 import { CALLOUTS } from "./judge.ts";
 import { cellOf, isStrong, OrderView, whenOf, whoOf, withoutSpread } from "./order-view.ts";
 
@@ -15,13 +15,12 @@ const ring = Crowds.ring.load(worker);
 const memberAt = (number: I32): I64 =>
   i64.add(element(ring, i32.and(number, RING.members - 1), RING.memberBytes), RING.start);
 const ageOf = (number: I32): I32 => i32.sub(i32.load(ring), number);
-const isLost = (number: I32): I32 => i32.gt_u(ageOf(number), RING.kept);
+const isLost = (number: I32): I32 =>
+  i32.or(i32.eqz(i32.and(number, RING.batch - 1)), i32.gt_u(ageOf(number), RING.kept));
 
 function takeNumber(f: FunctionBuilder): I32 {
   const number = f.let("i32", Crowds.nextMember.load(worker));
-  f.rarely(i32.or(i32.eqz(i32.and(number, RING.batch - 1)), isLost(number)), () =>
-    f.set(number, i32.add(atomic.add(ring, i32.const(RING.batch)), 1)),
-  );
+  f.rarely(isLost(number), () => f.set(number, i32.add(atomic.add(ring, i32.const(RING.batch)), 1)));
   f.emit(Crowds.nextMember.store(worker, i32.add(number, 1)));
   return number;
 }
@@ -33,10 +32,14 @@ export const enlist = (module: ModuleBuilder): Callable<"i32"> =>
     { head: "i32", warp: "i32", when: "i32", lanes: "i32" },
     "i32",
     (f, { head, warp, when, lanes }) => {
-      const [number, vacant] = [f.let("i32", head), f.let("i64", 0)];
+      const [number, vacant, oldest] = [f.let("i32", head), f.let("i64", 0), f.let("i32", 0)];
+      f.if(head, () => {
+        f.set(oldest, Member.oldest.load(memberAt(head)));
+        f.if(i32.or(isLost(head), isLost(oldest)), () => f.return(LOST));
+      });
       f.block((searched) =>
         f.count(0, RECENT_MEMBERS, 1, () => {
-          searched(i32.or(i32.eqz(number), isLost(number)));
+          searched(i32.eqz(number));
           const member = f.let("i64", memberAt(number));
           const differences = f.let("i32", i32.xor(Member.when.load(member), when));
           f.if(i32.and(i32.eq(Member.warp.load(member), warp), i32.eqz(i32.and(differences, STRENGTH_MASK))), () => {
@@ -54,7 +57,11 @@ export const enlist = (module: ModuleBuilder): Callable<"i32"> =>
         const added = takeNumber(f);
         const credit = f.let("i32", i32.add(Crowds.credit.load(worker), CREDIT.perMember));
         f.set(vacant, memberAt(added));
-        f.emit(Member.warp.store(vacant, warp), Member.next.store(vacant, head));
+        f.emit(
+          Member.warp.store(vacant, warp),
+          Member.next.store(vacant, head),
+          Member.oldest.store(vacant, i32.select(head, oldest, added)),
+        );
         f.emit(Crowds.credit.store(worker, i32.min(credit, CREDIT.most)));
         f.set(head, added);
       });

@@ -6,13 +6,16 @@ import { Worker } from "../../machine/abi.ts";
 import { struct } from "../../wasm/struct.ts";
 
 /** Some lanes of one warp, and a cell's "when". Members go by number, and 0 ends a list. */
-export const Member = struct({ warp: "i32", when: "i32", lanes: "i32", next: "i32" });
+export const Member = struct({ warp: "i32", when: "i32", lanes: "i32", next: "i32", oldest: "i32" });
+
+/** Stands for a list that has lost its oldest member. It could never be judged whole, so no more are added. */
+export const LOST = 256;
 
 /**
  * Members lie in a ring, after the count of those that are handed out, so the oldest are overwritten. Workers take them a
- * `batch` at a time, and one counts as lost some way before its place is taken again.
+ * `batch` at a time, leaving out its first number, and one counts as lost some way before its place is taken again.
  */
-export const RING = { members: 2 ** 21, memberBytes: 16, batch: 256, kept: 2 ** 21 - 2 ** 17, start: 64 } as const;
+export const RING = { members: 2 ** 21, memberBytes: 20, batch: 256, kept: 2 ** 21 - 2 ** 17, start: 64 } as const;
 export const RING_BYTES = RING.start + RING.members * RING.memberBytes;
 
 /** A warp that comes back to a cell looks for itself among so many members. The others never change. */

@@ -31,6 +31,10 @@ const EXCUSES = {
     en: "access after more unordered reads or atomics than can be compared with it one by one",
     zh: "之前互不排序的读取或原子操作过多、无法逐一比对的访问",
   },
+  latecomer: {
+    en: "access that meets one of a launch which began after this one had spread over several threads",
+    zh: "与另一次启动相遇的访问，那次启动开始时本次启动已分散到多个线程上",
+  },
   tooManyReleases: { en: "launch with too many releases to follow to its end", zh: "释放操作过多、无法跟踪到底的启动" },
   tooManyBarriers: {
     en: "launch with a block that passes too many barriers to follow its own races to the end",

@@ -4,7 +4,7 @@ import { LANES } from "../../machine/abi.ts";
 import { firstLane } from "../../machine/lanes.ts";
 import { shortcutsOf } from "../../services/order/callouts.ts";
 import type { Handover, Shortcuts } from "../../services/order/shortcuts.ts";
-import { Crowds, Member, RING } from "./crowd.ts";
+import { Crowds, LOST, Member, RING } from "./crowd.ts";
 
 const MOST_KEPT = 2 ** 14;
 
@@ -32,7 +32,7 @@ export class Gatherings {
     const ring = arena.get(worker, Crowds.ring);
     let last: Handover | undefined;
     for (let number = first; number !== 0; ) {
-      if ((arena.word(ring) - number) >>> 0 > RING.kept) return undefined;
+      if (number === LOST || (arena.word(ring) - number) >>> 0 > RING.kept) return undefined;
       const member = ring + RING.start + (number & (RING.members - 1)) * RING.memberBytes;
       const [warp, lanes] = [arena.get(member, Member.warp) >>> 0, arena.get(member, Member.lanes)];
       number = arena.get(member, Member.next);

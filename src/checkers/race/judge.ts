@@ -11,6 +11,7 @@ import { followingOf } from "../../services/order/following.ts";
 import { Taints } from "../../services/tracing/taints.ts";
 import { Clash, LINE_SHIFT, MAX_LINES, SPREAD_MASK, STRENGTH_MASK, STRENGTHS, type Strength } from "./cell.ts";
 import { Outcome } from "./crowd.ts";
+import { Excused } from "./excuses.ts";
 import { type RaceFacts, raceFacts } from "./facts.ts";
 import { Gatherings } from "./gatherings.ts";
 import { divideAlike } from "./reach.ts";
@@ -152,6 +153,8 @@ class Races {
   private noteIfUnordered({ thread }: Thread, { site, who, when, region }: Conflict): void {
     const { job } = this.run;
     const company = companyOf(job);
+    const { facts } = this.run.kernel;
+    if (!company && facts.synchronises && facts.waitsForBlocks) return this.run.own(Excused).add(site, "latecomer");
     const outsider = company?.outsider(job, who);
     if (!outsider || !divideAlike(job, outsider.member.job, region)) return;
     if (this.facts.roles[site].strength !== "plain" && (when & STRENGTH_MASK) !== STRENGTHS.plain) return;

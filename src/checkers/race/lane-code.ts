@@ -8,7 +8,7 @@ import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builde
 import { element, type I32, type I64, i32, i32x4, i64 } from "../../wasm/wat.ts";
 import { CELL_BYTES, Clash, SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS } from "./cell.ts";
 import { type CellPlan, cellPlanName } from "./cell-view.ts";
-import { Outcome } from "./crowd.ts";
+import { LOST, Outcome } from "./crowd.ts";
 import { conflictWith, enlist, judgeCrowd } from "./crowd-code.ts";
 import { Anywhere, PrivateGroups, RegionCells, SiteGroup } from "./layout.ts";
 import { cellOf, isStrong, OrderView, spreadOf, strengthOf, whenOf, whoOf, withoutSpread } from "./order-view.ts";
@@ -74,6 +74,7 @@ class Cells extends OrderView {
         const own = cellIn(this.ownCells());
         stop(i32.ne(i32.and(whenOf(own), STRENGTH_MASK | SPREAD_MASK), covering));
         stop(this.isForgotten(own));
+        if (plan.lists) stop(i32.ne(i32.load(this.linkOf(i64.add(this.ownCells(), index))), LOST));
         const others = plan.kind === "load" ? this.writes : this.reads;
         f.if(this.hasReads, () => stop(i32.eqz(this.isForgotten(cellIn(others)))));
         f.set(mask, i32.and(mask, i32.sub(mask, 1)));
@@ -218,7 +219,7 @@ export function recordLanes(module: ModuleBuilder, plan: CellPlan): Callable<"i3
     const cells = new Cells(module, f, plan, site, region);
     f.if(i32.eqz(cells.isOneCell()), () => f.return(mask));
     const offsetOf = (lane: I32): I64 => placeOf(origin, lane);
-    if (kind !== "store" && !plan.lists) cells.skipCovered(mask, offsetOf, () => f.return(mask));
+    if (kind !== "store") cells.skipCovered(mask, offsetOf, () => f.return(mask));
     const recorded = kind === "load" && !plan.lists ? withoutRepeats(f, mask) : mask;
     f.eachBit(recorded, (lane) =>
       cells.recordLane(lane, laneBit(lane), f.let("i64", cells.onlyCellOffset(offsetOf(lane))), () =>
@@ -240,14 +241,13 @@ export function recordBroadcast(module: ModuleBuilder, plan: CellPlan): Callable
     const cells = new Cells(module, f, plan, site, region);
     const giveUp = (): void => f.return(i32.const(0));
     f.if(i32.gt_u(cells.granule, Math.log2(plan.bytes)), giveUp);
-    if (!plan.lists)
-      f.if(cells.isOneCell(), () =>
-        cells.skipCovered(
-          f.let("i32", 1),
-          () => offset,
-          () => f.return(i32.const(1)),
-        ),
-      );
+    f.if(cells.isOneCell(), () =>
+      cells.skipCovered(
+        f.let("i32", 1),
+        () => offset,
+        () => f.return(i32.const(1)),
+      ),
+    );
     const first = f.let("i64", cells.cellOffset(offset));
     f.count(0, i32.shr_u(plan.bytes, cells.granule), 1, (cell) => {
       const index = f.let("i64", element(first, cell, CELL_BYTES));

@@ -17,7 +17,7 @@ function withAddendum({ circumstances: { more } }: Scene, finding: Finding): Fin
 }
 
 export function describeDeadlock(scene: Scene, incident: Incident<"deadlock">): Finding {
-  const { waiters, unstarted } = incident.detail;
+  const { waiters, unstarted = 0 } = incident.detail;
   const { job } = scene.circumstances;
   const more = whoWaits(scene, waiters);
   const notes = unstarted > 0 ? [say.blocksCannotStart(unstarted, job.residentBlocks)] : [];

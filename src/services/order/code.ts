@@ -7,7 +7,7 @@ import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, type I32, type I64, i32, i32x4, i64, v128 } from "../../wasm/wat.ts";
 import { advance } from "./advance-code.ts";
 import { CALLOUTS } from "./callouts.ts";
-import { followingFor } from "./following-code.ts";
+import { followingFor, isSequenced, needsOneThread } from "./following-code.ts";
 import { journalFence } from "./journal-code.ts";
 import { BlockEpochs, WarpEpochs } from "./layout.ts";
 
@@ -71,7 +71,8 @@ export const instrument: Instrumenter = (kernel) => ({
       else f.emit(callOut(module, CALLOUTS.fence)(node.site, MASK));
     },
   }),
-  serial: followingFor(kernel) !== undefined,
+  serial: () => needsOneThread(kernel),
+  sequences: () => isSequenced(kernel),
   facts: () => followingFor(kernel),
 });
 

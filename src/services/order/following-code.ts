@@ -2,7 +2,7 @@
 import { dataflowOf } from "../../compiler/analysis/dataflow.ts";
 import type { KernelView } from "../../compiler/hooks.ts";
 import type { IrFunction, Source } from "../../compiler/ir.ts";
-import { mayReadFlag, type SiteFacts } from "../../machine/compiled.ts";
+import { isStrongInGlobal, mayReadFlag, type SiteFacts } from "../../machine/compiled.ts";
 import type { Following } from "./following.ts";
 import { maySwapLock } from "./locks.ts";
 
@@ -59,3 +59,9 @@ export function followingFor(kernel: KernelView): Following | undefined {
   if (!kernel.synchronises && !FOLLOWED.has(kernel)) return undefined;
   return needsPresent(kernel) ? "live" : "journal";
 }
+
+/** Order that is followed live is known to one thread alone, which is enough while it stays inside each block or cluster. */
+export const needsOneThread = (kernel: KernelView): boolean =>
+  followingFor(kernel) === "live" && kernel.sites.some(({ access }) => access && isStrongInGlobal(access));
+
+export const isSequenced = (kernel: KernelView): boolean => followingFor(kernel) === "journal" && ANNOUNCED.has(kernel);

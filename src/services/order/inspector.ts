@@ -3,6 +3,7 @@ import type { Execution } from "../../engine/execution.ts";
 import { type Job, threadNumbersOf } from "../../engine/job.ts";
 import { Company, type Member } from "./company.ts";
 import { followingOf } from "./following.ts";
+import { Journal } from "./journal.ts";
 import { Journals } from "./journals.ts";
 import { Replay } from "./replay.ts";
 
@@ -35,6 +36,9 @@ export class OrderInspector implements Inspector {
         company?.catchUpBeside(member);
         if (journal !== undefined) this.journals.resume(journal);
       },
+      // Workers know only what the journal holds.
+      needsOneThread: () =>
+        journal !== undefined && ((company?.size ?? 1) > 1 || (SHARES.get(job)?.own(Journal).volume ?? 0) > 0),
       end: () => {
         member.finished = true;
         const isAlone = company?.size === 1;

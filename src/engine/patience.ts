@@ -1,0 +1,35 @@
+import { nap } from "./nap.ts";
+
+/** For so many rounds a block may just be waiting for another thread's. The later ones begin with a nap. */
+const ROUNDS = { awake: 40, all: 90 };
+/** A worker gives up when it has waited twice as long as it has worked, and some milliseconds more. The first stay longest. */
+const ALLOWANCE = { factor: 2, least: 5, ofFirst: 40 };
+
+/** How long one thread's blocks wait, in a launch that it shares with others. */
+export class Patience {
+  private rounds = 0;
+  private since = 0;
+  private waited = 0;
+  private readonly start = performance.now();
+
+  /** For a round that may have got nowhere. Returns whether it should just be tried again. */
+  waits(isStalled: boolean): boolean {
+    if (this.rounds++ === 0) this.since = performance.now();
+    if (this.rounds > ROUNDS.all) return false;
+    if (this.rounds > ROUNDS.awake && isStalled) nap();
+    return true;
+  }
+
+  endWait(): void {
+    if (this.rounds > 0) this.waited += performance.now() - this.since;
+    this.rounds = 0;
+  }
+
+  /** Whether the worker with this number does more harm than good: the blocks form a chain, or it has no core of its own. */
+  isSpent(worker: number): boolean {
+    const allowed = ALLOWANCE.least + ALLOWANCE.ofFirst / worker;
+    return (
+      this.waited > allowed && this.waited > allowed + ALLOWANCE.factor * (performance.now() - this.start - this.waited)
+    );
+  }
+}
