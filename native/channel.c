@@ -27,6 +27,8 @@ PER_THREAD uint32_t thread;
 SHARED_PER_THREAD uint32_t inCallback;
 PER_THREAD uint32_t spins = MOST_SPINS;
 PER_THREAD uint32_t waits;
+// The request that returns 0 and does nothing for now, or else HELLO.
+PER_THREAD uint32_t memo;
 
 static void giveUp(const char *reason) {
   fprintf(stderr, "drywarp: %s\n", reason);
@@ -140,6 +142,7 @@ void greet(int isForkedTooLate) {
 
 static void noteFork(void) {
   process = getpid();
+  memo = HELLO;
   connected = (pthread_once_t)PTHREAD_ONCE_INIT;
 }
 
@@ -176,6 +179,7 @@ static void copyStack(struct Slot *slot, const uint64_t *start, const uint64_t *
 
 // Called by entry.S. The arguments that did not fit in registers follow the return address.
 uint64_t forward(uint32_t request, const struct Registers *registers, const uint64_t *returnAddress) {
+  if (request == memo) return 0;
   pthread_once(&connected, mailbox ? joinAsChild : connectToDrywarp);
   struct Script script = tracePython();
   struct Slot *slot = takeSlot(request);
@@ -184,6 +188,7 @@ uint64_t forward(uint32_t request, const struct Registers *registers, const uint
   copyStack(slot, returnAddress + 1, traceCall(slot, returnAddress));
   uint64_t result = exchange(slot);
   enum Effect effect = slot->operands[0];
+  if (slot->operands[1] != KEEP_MEMO) memo = slot->operands[1] == ANSWERS_ZERO ? request : HELLO;
   releaseSlot(slot);
   noteEffect(effect, request, registers);
   return result;

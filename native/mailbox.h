@@ -23,6 +23,9 @@ enum Verdict { CRASH, RETRY, STEP };
 // What a call did to CUDA's state in its process, which decides whether a forked child may use CUDA.
 enum Effect { STARTS, REGISTERS, INERT };
 
+// Programs ask for their last error after every launch. While a thread has none, drywarp lets it answer that itself.
+enum Memo { KEEP_MEMO, FORGET_MEMO, ANSWERS_ZERO };
+
 // The x86-64 System V argument registers, as entry.S saves them.
 struct Registers {
   uint64_t integers[6];

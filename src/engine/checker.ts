@@ -119,7 +119,7 @@ export interface Inspection {
   leave?(): void;
   /** Whether no more workers may be called in. */
   needsOneThread?(): boolean;
-  /** Gets what `Watch.finish` gave on each thread. */
+  /** Gets what `Watch.finish` gave on each thread, where that was anything. */
   end?(brought: unknown[]): Partial<LaunchResult> | undefined;
   /** The same, once every plugin has added to the result. */
   review?(result: LaunchResult, brought: unknown[]): void;

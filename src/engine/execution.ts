@@ -50,6 +50,11 @@ export class Execution {
     return this.owned.get(Class);
   }
 
+  /** The same, if anything has asked for it. */
+  existing<State>(Class: new (run: Execution) => State): State | undefined {
+    return this.owned.existing(Class);
+  }
+
   get block(): ResidentBlock {
     if (!this.running) throw new Error("no block is running");
     return this.running;

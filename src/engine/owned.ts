@@ -21,6 +21,10 @@ export class Owned<Owner> {
     return state;
   }
 
+  existing<State>(Class: Made<Owner, State>): State | undefined {
+    return this.states?.get(Class) as State | undefined;
+  }
+
   clear(): void {
     this.states = undefined;
     this.lastClass = undefined;

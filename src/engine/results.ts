@@ -23,6 +23,12 @@ function withOneStandstill(incidents: Incident[]): Incident[] {
   return [...incidents.filter((each) => !isPart(each)), parts[0]];
 }
 
+export function broughtFor(plugin: number, results: JobResult[]): unknown[] {
+  const all: unknown[] = [];
+  for (const { brought } of results) if (brought[plugin] !== undefined) all.push(brought[plugin]);
+  return all;
+}
+
 export function incidentsOf(results: JobResult[]): Incident[] {
   if (results.length === 1 && results[0].incidents.length < 2) return results[0].incidents;
   const merged = new Map<string, Incident>();

@@ -16,7 +16,7 @@ import type { HeadStart } from "./head-start.ts";
 import type { DeviceHeap } from "./heap.ts";
 import { type Job, type JobResult, threadNumbersOf, threadsIn } from "./job.ts";
 import type { PreparedKernel } from "./kernel-store.ts";
-import { deathOf, incidentsOf, printedTo } from "./results.ts";
+import { broughtFor, deathOf, incidentsOf, printedTo } from "./results.ts";
 import { RollCall } from "./roll-call.ts";
 import { allocationAt } from "./roots.ts";
 import type { Standing } from "./scheduler.ts";
@@ -313,13 +313,13 @@ export class LaunchInFlight implements RunningLaunch {
       listens: prepared.image.facts.listens,
       releasesNext: prepared.image.facts.releasesNext,
     };
-    for (const [index, inspection] of this.inspections.entries())
-      Object.assign(result, inspection?.end?.(results.map(({ brought }) => brought[index])));
-    for (const [index, inspection] of this.inspections.entries())
-      inspection?.review?.(
-        result,
-        results.map(({ brought }) => brought[index]),
-      );
+    this.inspections.forEach((inspection, index) => {
+      const addition = inspection?.end?.(broughtFor(index, results));
+      if (addition) Object.assign(result, addition);
+    });
+    this.inspections.forEach((inspection, index) => {
+      inspection?.review?.(result, broughtFor(index, results));
+    });
     return result;
   }
 }

@@ -1,5 +1,6 @@
 import { CudaCode } from "../findings/cuda-errors.ts";
 import { type ArgumentArea, Call, type Entry } from "./call.ts";
+import type { HostThread } from "./caller.ts";
 import { Failure } from "./failure.ts";
 import type { CallSite } from "./host.ts";
 import { after, type Pending } from "./pending.ts";
@@ -11,7 +12,7 @@ export interface Request {
   entry: Entry;
   definition: Pick<Definition, "invoke">;
   area: ArgumentArea;
-  thread: number;
+  thread: HostThread;
   inCallback: boolean;
   site: CallSite;
 }
@@ -21,7 +22,7 @@ export function serve(runtime: Runtime, request: Request): Pending<number> {
   const { entry, thread, inCallback, site, area } = request;
   const { scheduler } = runtime;
   runtime.assignments.current = site;
-  const result = attempt(new Call(runtime, entry, runtime.thread(thread, inCallback), site, area), request);
+  const result = attempt(new Call(runtime, entry, thread, site, area), request);
   if (scheduler.isIdle || inCallback) return result;
   return after(result, (value) =>
     scheduler.settle(() => {

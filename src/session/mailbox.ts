@@ -20,6 +20,7 @@ export const Order = {
 } as const;
 export const Verdict = { crash: 0, retry: 1, step: 2 } as const;
 export const Effect = { starts: 0, registers: 1, inert: 2 } as const;
+export const Memo = { keep: 0, forget: 1, answersZero: 2 } as const;
 
 const SLOTS = 65_536;
 const SLOT_BYTES = 2048;
@@ -132,9 +133,10 @@ export class Slot {
     this.#hand(State.order);
   }
 
-  reply(result: number, operand = 0): void {
+  reply(result: number, operand = 0, memo: number = Memo.keep): void {
     writeLong(this.area.bytes, this.#at + SLOT.result, result);
     writeLong(this.area.bytes, this.#at + SLOT.operands, operand);
+    writeLong(this.area.bytes, this.#at + SLOT.operands + 8, memo);
     this.isTaken = false;
     this.#hand(State.reply);
   }

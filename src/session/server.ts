@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { HostThread } from "../runtime/caller.ts";
 import { exportOf } from "../runtime/exports.ts";
 import { judgeBuffer, judgeFault } from "../runtime/host-faults.ts";
 import type { SchedulerEvents } from "../runtime/order/flights.ts";
@@ -11,7 +12,7 @@ import { CallSites } from "./call-sites.ts";
 import { afterLateFork, effectOf } from "./forks.ts";
 import { HostProcess, ProcessEnded } from "./host-process.ts";
 import { signalName } from "./linux.ts";
-import { Effect, type Mailbox, Request, type Slot, State, Verdict } from "./mailbox.ts";
+import { Effect, type Mailbox, Memo, Request, type Slot, State, Verdict } from "./mailbox.ts";
 import { isAlive } from "./processes.ts";
 
 /** However busy the program keeps it, the server lets timers and signals run this often. */
@@ -32,6 +33,11 @@ interface Client {
 export interface ServerOptions extends Omit<Surroundings, "scheduler">, SchedulerEvents {
   mailbox: Mailbox;
   lines: HostLines;
+}
+
+function memoOf(call: string, { lastError }: HostThread): number {
+  if (lastError !== 0) return Memo.forget;
+  return call === "cudaGetLastError" || call === "cudaPeekAtLastError" ? Memo.answersZero : Memo.keep;
 }
 
 /** Answers the requests of every process of the program: a script may start several, and each has its own runtime. */
@@ -106,8 +112,8 @@ export class Server {
     if (!(error instanceof ProcessEnded)) this.#options.broke(error);
   }
 
-  #reply(slot: Slot, result: number, operand?: number): void {
-    if (!this.#isClosed) slot.reply(result, operand);
+  #reply(slot: Slot, result: number, operand?: number, memo?: number): void {
+    if (!this.#isClosed) slot.reply(result, operand, memo);
   }
 
   #answer(slot: Slot): Pending {
@@ -122,18 +128,19 @@ export class Server {
     if (request === Request.callbackDone) return this.#finishCallback(slot, client);
 
     const entry = exportOf(request - Request.firstExport);
+    const thread = client.runtime.thread(slot.word("thread"), slot.word("inCallback") !== 0);
     const result = serve(client.runtime, {
       entry,
       definition: client.isForkedTooLate ? afterLateFork(entry) : entry.definition,
       area: slot.area,
-      thread: slot.word("thread"),
+      thread,
       inCallback: slot.word("inCallback") !== 0,
       site: client.sites.of(slot),
     });
     const effect = client.hasStarted ? Effect.starts : effectOf(entry.name);
     client.hasStarted = effect === Effect.starts;
-    if (typeof result === "number") return this.#reply(slot, result, effect);
-    return result.then((value) => this.#reply(slot, value, effect));
+    if (typeof result === "number") return this.#reply(slot, result, effect, memoOf(entry.name, thread));
+    return result.then((value) => this.#reply(slot, value, effect, memoOf(entry.name, thread)));
   }
 
   /** Processes that have ended give their memory back first, once the work that they left behind is over. */

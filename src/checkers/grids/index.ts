@@ -43,12 +43,12 @@ export const grids: Checker = {
           const { launch, prepared, scene } = view;
           const { symbol } = launch.kernel;
           for (const footprint of footprints) note(symbol, footprint);
-          const key = `${symbol} ${launch.test}`;
-          if (death || suspects.has(key)) return;
+          if (death) return;
           const shortfall = findShortfall(launch, prepared.image.facts.plugins.grids as Guards, footprints, (size) =>
             valueOfSize(size, view, memory),
           );
-          if (!shortfall) return;
+          const key = shortfall && `${symbol} ${launch.test}`;
+          if (!key || suspects.has(key)) return;
           const { footprint } = shortfall;
           const finding = describeShortfall(scene(), shortfall);
           suspects.set(key, { kernel: symbol, history: note(symbol, footprint), end: footprint.end, finding });

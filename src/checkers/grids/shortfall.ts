@@ -55,6 +55,7 @@ export function findShortfall(
   footprints: Footprint[],
   measure: (size: Size) => number,
 ): Shortfall | undefined {
+  if (guards.sizes[0].length + guards.acrossBlocks.length === 0) return undefined;
   const { grid, block } = launch;
   const threads = grid.map((blocks, axis) => blocks * block[axis]);
   if (threads[2] > 1) return undefined;

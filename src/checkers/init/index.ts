@@ -38,7 +38,10 @@ export const init: Checker = {
       }
     },
     read: (run, ...where) => run.own(UnsetValues).read(...where),
-    finish: (run) => [...run.own(UnsetValues).excused, ...run.own(BlankValues).excused],
+    finish(run) {
+      const [unset, blank] = [run.existing(UnsetValues), run.existing(BlankValues)];
+      return (unset ?? blank) && [...(unset?.excused ?? []), ...(blank?.excused ?? [])];
+    },
     wrote: ({ arena }, region, offset, length) => new SetBits(arena).mark(region, offset, length, true),
   },
 
@@ -50,11 +53,12 @@ export const init: Checker = {
       unchecked: () => [...excused.values()],
       begin: ({ prepared, resolve, scene }) => ({
         end(brought) {
-          for (const [site, count] of (brought as [number, number][][]).flat()) {
-            const location = scene().locate(site);
-            const known = excused.get(lineOf(location));
-            excused.set(lineOf(location), { what: scratchReads, location, count: count + (known?.count ?? 0) });
-          }
+          for (const counts of brought as [number, number][][])
+            for (const [site, count] of counts) {
+              const location = scene().locate(site);
+              const known = excused.get(lineOf(location));
+              excused.set(lineOf(location), { what: scratchReads, location, count: count + (known?.count ?? 0) });
+            }
           for (const allocation of prepared.globalRoots.map(resolve)) if (allocation) shadow.noteIfAllSet(allocation);
         },
       }),

@@ -32,7 +32,7 @@ export const pitch: Checker = {
   footprints: "reads",
   code: () => import("./code.ts"),
   callouts: CALLOUTS,
-  watch: { finish: (run) => [...run.own(Reaches).bySite.values()] },
+  watch: { finish: (run) => run.existing(Reaches)?.bySite },
 
   inspect({ arena, memory }) {
     const found = new Map<string, Finding>();
@@ -48,7 +48,10 @@ export const pitch: Checker = {
       },
       begin: (launch) => ({
         review({ footprints, death }, brought) {
-          const reaches = (brought as Reach[][]).flat().sort((a, b) => a.site - b.site);
+          if (brought.length === 0) return;
+          const reaches = (brought as Map<number, Reach>[])
+            .flatMap((bySite) => [...bySite.values()])
+            .sort((a, b) => a.site - b.site);
           for (const { site, region } of death ? [] : reaches) {
             const allocation = memory.withRegion(region);
             const touched = footprints.filter((each) => each.allocation === allocation);

@@ -82,7 +82,9 @@ export class ExcuseLog {
   private readonly entries = new Map<string, Unchecked>();
 
   endOf({ prepared: { image, kernel } }: LaunchView): Inspection["end"] {
-    return ([own, ...others]) => {
+    return (brought) => {
+      if ((brought as Counts[]).every((counts) => counts.length === 0)) return undefined;
+      const [own, ...others] = brought;
       const ofWorkers = (others as Counts[]).flat().filter(([, excuse]) => excuse !== "seed");
       for (const [site, excuse, count] of [...(own as Counts), ...ofWorkers]) {
         const location = image.facts.sites[site]?.location ?? kernel.location();

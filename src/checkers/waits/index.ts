@@ -55,7 +55,7 @@ export const waits: Checker = {
           enter: mark(1),
           leave: mark(0),
           end(brought) {
-            for (const site of (brought as (number[] | undefined)[]).flatMap((sites) => sites ?? [])) {
+            for (const site of (brought as number[][]).flat()) {
               const location = image.facts.sites[site].location ?? kernel.location();
               excused.set(lineOf(location), { what: UNFENCED_COPY, count: 1, location });
             }
