@@ -25,6 +25,8 @@ const [SEEK_DATA, SEEK_HOLE] = [3, 4];
 export const PAGE = 4096;
 export const HUGE_PAGE = 2 ** 21;
 const SLAB = 2 ** 16;
+/** Up to here, every multiple of a pool's smallest range is a size of its own. */
+const FINE_SIZES = 512;
 const ZEROS = Buffer.alloc(10 * PAGE);
 /** V8 counts a view as memory in use, and stops to collect all garbage when gigabytes appear. So the wide ones are seldom opened. */
 const REACH = { narrow: 2 ** 23, wide: 2 ** 30 };
@@ -230,7 +232,7 @@ export class AddressSpaceError extends Error {
   }
 }
 
-/** Hands out zeroed ranges, and reuses them by power-of-two size. */
+/** Hands out zeroed ranges, and reuses them by size, which is mostly a power of two. */
 export class Pool {
   private next: number;
   private readonly spare = new Map<number, number[]>();
@@ -282,6 +284,7 @@ export class Pool {
   }
 
   private sizeClass(bytes: number): number {
+    if (bytes <= FINE_SIZES) return Math.max(1, Math.ceil(bytes / this.smallest)) * this.smallest;
     return Math.max(this.smallest, 2 ** Math.ceil(Math.log2(bytes)));
   }
 }

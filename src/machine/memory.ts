@@ -1,3 +1,4 @@
+import { keepHeapSmall } from "../cache/v8-flags.ts";
 import { alignUp } from "../wasm/struct.ts";
 import { GLOBAL_SLOT, Region } from "./abi.ts";
 import {
@@ -24,6 +25,8 @@ const SPACING = [
   { upTo: Number.POSITIVE_INFINITY, slots: 1 },
 ];
 const REMEMBERED_FREES = 65_536;
+/** With so many allocations live, their records are most of the process's memory. */
+const CROWDED = 2048;
 const HOST_VISIBLE: ReadonlySet<AllocationKind> = new Set(["managed", "pinned", "registered"]);
 /** Huge pages spare most page faults, but would commit too much of a small or a sparsely used allocation. */
 const HUGE_PAGES = { from: 2 ** 21, upTo: 2 ** 32 };
@@ -34,8 +37,9 @@ export interface Backed extends Allocation {
   freedBy?: Origin;
   readonly region: number;
   readonly data: number;
-  /** What it has taken from the pools, as pointers and lengths in turn. */
-  ranges: number[];
+  /** Where its shadows lie, until it is freed, and how long they are. */
+  shadows: readonly number[] | undefined;
+  shadowBytes: readonly number[];
 }
 
 /** The device's address space. Each allocation has a range of its own, far from the others. */
@@ -50,15 +54,17 @@ export class AddressSpace implements DeviceMemory {
   /** Added before the first allocation. */
   readonly shadows: Shadow[] = [];
   private readonly bySlot = new Map<number, Backed>();
-  private readonly byRegion = new Map<number, Backed>();
-  private readonly freed = new Set<Backed>();
+  /** Oldest first. */
+  private readonly freed: Backed[] = [];
   readonly registered = new Set<Backed>();
   readonly stock: PageStock;
   /** On huge pages, and written by neither the host nor a large launch. */
   private readonly fresh = new Set<Backed>();
-  private readonly reserved: Backed[] = [];
+  private readonly reserved = new Set<Backed>();
   private nextSlot = FIRST_SLOT;
   private made = 0;
+  private liveCount = 0;
+  private lastShadowBytes: readonly number[] = [];
 
   constructor(
     private readonly arena: Arena,
@@ -74,6 +80,7 @@ export class AddressSpace implements DeviceMemory {
 
   allocate(kind: AllocationKind, size: number, origin: Origin): Backed {
     this.onAllocate(size);
+    if (this.liveCount === CROWDED) keepHeapSmall();
     const count = slotsFor(size);
     const first = this.reserveSlots(count);
     const allocation = this.back(kind, first * SLOT_BYTES + SLOT_BYTES / 2 - this.stagger(size), size, origin);
@@ -112,8 +119,7 @@ export class AddressSpace implements DeviceMemory {
   reserve(size: number): Backed {
     const allocation = this.allocate("variable", size, { call: "the driver", location: () => undefined });
     this.markInitialised(allocation, 0, size);
-    this.byRegion.delete(allocation.region);
-    this.reserved.push(allocation);
+    this.reserved.add(allocation);
     return allocation;
   }
 
@@ -137,19 +143,25 @@ export class AddressSpace implements DeviceMemory {
 
   free(allocation: Allocation, origin: Origin): void {
     const backed = allocation as Backed;
+    const { shadows, shadowBytes, data, address, size } = backed;
+    if (!shadows) return;
     backed.freedBy = origin;
     this.fresh.delete(backed);
     this.stock.cancelOrders();
-    this.byRegion.delete(backed.region);
-    const ranges = backed.ranges.splice(0);
-    for (let at = 0; at < ranges.length; at += 2)
-      Object.values(this.pools)
-        .find((pool) => pool.holds(ranges[at]))
-        ?.give(ranges[at], ranges[at + 1]);
+    this.liveCount--;
+    backed.shadows = undefined;
+    if (backed.fileOffset === undefined) this.give(data, size);
+    else this.give(data - (address % PAGE), sharedBytes(address, size));
+    this.give(backed.region, Region.byteLength);
+    for (const [index, pointer] of shadows.entries()) this.give(pointer, shadowBytes[index]);
     if (this.registered.delete(backed)) return;
     for (const slot of slotsOf(backed)) this.arena.setLong(this.slots + slot * 8, this.graveyard - this.nowhere);
-    this.freed.add(backed);
-    if (this.freed.size > REMEMBERED_FREES) this.forgetOldestFrees();
+    if (this.freed.push(backed) > REMEMBERED_FREES) this.forgetOldestFrees();
+  }
+
+  private give(pointer: number, bytes: number): void {
+    const { small, huge, file } = this.pools;
+    [huge, file, small].find((pool) => pool.holds(pointer))?.give(pointer, bytes);
   }
 
   suspend(allocation: Allocation, origin: Origin): void {
@@ -187,11 +199,16 @@ export class AddressSpace implements DeviceMemory {
   }
 
   withRegion(region: number): Backed | undefined {
-    return this.byRegion.get(region);
+    const found = this.find(this.arena.get(region, Region.start));
+    return found?.region === region && this.isLive(found) ? found : undefined;
   }
 
   live(): Iterable<Backed> {
-    return this.byRegion.values();
+    return new Set([...this.bySlot.values(), ...this.registered].filter((each) => this.isLive(each)));
+  }
+
+  private isLive(allocation: Backed): boolean {
+    return allocation.shadows !== undefined && !this.reserved.has(allocation);
   }
 
   view(allocation: Allocation, offset: number, length: number): Uint8Array {
@@ -259,28 +276,41 @@ export class AddressSpace implements DeviceMemory {
 
   private back(kind: AllocationKind, address: number, size: number, origin: Origin): Backed {
     const { arena, pools } = this;
-    const ranges: Backed["ranges"] = [];
-    const take = (pool: Pool, bytes: number): number => {
-      const pointer = pool.take(bytes);
-      ranges.push(pointer, bytes);
-      return pointer;
-    };
     const ordinary = size >= HUGE_PAGES.from && size <= HUGE_PAGES.upTo ? pools.huge : pools.small;
     const hostVisible = HOST_VISIBLE.has(kind);
     const inPage = address % PAGE;
-    const data = hostVisible ? take(pools.file, alignUp(inPage + size, PAGE)) + inPage : take(ordinary, size);
-    const region = take(pools.small, Region.byteLength);
+    const data = hostVisible ? pools.file.take(sharedBytes(address, size)) + inPage : ordinary.take(size);
+    const region = pools.small.take(Region.byteLength);
     arena.set(region, Region.start, address);
     arena.set(region, Region.size, size);
     arena.set(region, Region.data, data);
     arena.set(region, Region.hostVisible, Number(hostVisible));
     const fileOffset = hostVisible ? arena.fileOffset(data - inPage) : undefined;
-    const allocation: Backed = { kind, address, size, origin, fileOffset, region, data, ranges };
-    const takeShadow = (bytes: number): number => take(bytes >= HUGE_PAGES.from ? ordinary : pools.small, bytes);
+    const [shadows, shadowBytes]: number[][] = [[], []];
+    const allocation: Backed = {
+      kind,
+      address,
+      size,
+      origin,
+      fileOffset,
+      region,
+      data,
+      shadows,
+      shadowBytes,
+      freedBy: undefined,
+    };
+    const takeShadow = (bytes: number): number => {
+      const pointer = (bytes >= HUGE_PAGES.from ? ordinary : pools.small).take(bytes);
+      shadows.push(pointer);
+      shadowBytes.push(bytes);
+      return pointer;
+    };
     for (const shadow of this.shadows) shadow.allocate(allocation, takeShadow);
-    // A copy has no spare capacity.
-    allocation.ranges = ranges.slice();
-    this.byRegion.set(region, allocation);
+    // A program may hold a million: a copy has no spare capacity, and like allocations share their lengths.
+    allocation.shadows = shadows.slice();
+    if (`${shadowBytes}` !== `${this.lastShadowBytes}`) this.lastShadowBytes = shadowBytes.slice();
+    allocation.shadowBytes = this.lastShadowBytes;
+    this.liveCount++;
     return allocation;
   }
 
@@ -308,20 +338,19 @@ export class AddressSpace implements DeviceMemory {
       this.nextSlot = slot + 1;
       return slot + 1 - count;
     }
-    if (this.freed.size === 0) throw new AddressSpaceError();
+    if (this.freed.length === 0) throw new AddressSpaceError();
     this.forgetOldestFrees();
     return this.reserveSlots(count);
   }
 
   private forgetOldestFrees(): void {
-    const kept = Math.floor(this.freed.size / 2);
-    for (const allocation of this.freed) {
-      if (this.freed.size <= kept) return;
-      this.freed.delete(allocation);
+    for (const allocation of this.freed.splice(0, Math.ceil(this.freed.length / 2)))
       for (const slot of slotsOf(allocation)) this.bySlot.delete(slot);
-    }
   }
 }
+
+/** The whole pages that hold an allocation which the host maps too. */
+const sharedBytes = (address: number, size: number): number => alignUp((address % PAGE) + size, PAGE);
 
 /** An allocation starts near the middle of its first slot, so that a small underrun still names it. */
 const slotsFor = (size: number): number => Math.floor(size / SLOT_BYTES + 0.75) + 1;

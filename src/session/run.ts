@@ -51,6 +51,8 @@ export interface RunOptions {
   reader?: Reader;
   /** Aborting stops the program; the report has the findings so far. */
   signal?: AbortSignal;
+  /** The program has ended, or could not be built. */
+  onEnded?(): void;
   /** Gets what the kernels wrote, which is recorded only for it. */
   onWork?(work: Work): void;
   /** What is being waited for, or nothing while the program has the terminal. */
@@ -140,6 +142,7 @@ async function buildAndRun(options: RunOptions, headStart: HeadStart): Promise<O
   const prepared = await prepare(options);
   const { executable } = prepared;
   const execution = executable ? await start(executable, prepared, options, headStart) : undefined;
+  options.onEnded?.();
   const across = devices.length > 1 ? execution?.launches.portability(devices) : undefined;
 
   let findings = [...prepared.findings, ...(execution?.findings ?? [])];

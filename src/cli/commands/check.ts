@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import type { Command } from "commander";
-import { setV8Flag } from "../../cache/v8-flags.ts";
+import { setV8Flag, stopOptimisingWasm } from "../../cache/v8-flags.ts";
 import type { Device } from "../../devices/device.ts";
 import type { Language } from "../../findings/text.ts";
 import { UsageError } from "../../findings/usage-error.ts";
@@ -111,8 +111,7 @@ export function define(command: Command, language: Language): void {
     ];
     const settings = await settingsOf(command, language, [...paths, ...flags]);
     const sources = await readSources(paths, options.compileCommands);
-    // Optimising the grammar's huge lexer takes longer than a whole check, and the process would wait for it.
-    setV8Flag("--liftoff-only");
+    stopOptimisingWasm();
     const characters = sources.reduce((sum, { text }) => sum + text.length, 0) * settings.devices.length;
     if (characters < FEWEST_CHARACTERS_TO_INLINE) setV8Flag("--no-turbo-inlining");
     const targets = buildTargets(flags);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { stopOptimisingWasm } from "../../cache/v8-flags.ts";
 import { PARTIAL } from "../../findings/partial.ts";
 import type { Unchecked } from "../../findings/report.ts";
 import { CHECKERS, type Checker } from "../../findings/rule-ids.ts";
@@ -22,7 +23,9 @@ async function act(words: string[], command: Command, language: Language): Promi
   const { options, settings, inputs } = await prepareRun(words, command, language);
   const { checks = CHECKERS, signal } = options;
   const { hardware } = command.opts<{ hardware?: boolean }>();
-  const report = hardware ? await (await import("../../hardware/index.ts")).runOnHardware(options) : await run(options);
+  const report = hardware
+    ? await (await import("../../hardware/index.ts")).runOnHardware(options)
+    : await run({ ...options, onEnded: stopOptimisingWasm });
   const unchecked = [...(report.unchecked ?? []), ...CHECKERS.filter((each) => !checks.includes(each)).map(turnedOff)];
   const partial = signal?.aborted ? PARTIAL.interrupted : report.partial;
   const status = await emitReport({ ...report, inputs, unchecked, partial }, settings);

@@ -35,6 +35,8 @@ export interface Holding {
   readonly inGraph?: boolean;
 }
 
+const HOLDING_FIELDS = ["context", "flags", "pool", "inGraph"] as const;
+
 /** `cudaHostRegisterReadOnly`. */
 export const REGISTERED_READ_ONLY = 8;
 
@@ -61,6 +63,7 @@ export class Allocations {
   readonly registrations = new Map<Allocation, Registration>();
   /** Ranges of addresses alone, which belong to no context. */
   readonly reservations = new Map<Allocation, Mapping[]>();
+  #lastHolding: Holding | undefined;
 
   constructor(process: Process) {
     this.#process = process;
@@ -74,7 +77,8 @@ export class Allocations {
   }
 
   allocate(call: Caller, kind: AllocationKind, size: number, details: Partial<Holding> = {}): Allocation {
-    const holding = { context: details.context ?? call.context, flags: 0, ...details };
+    const { context = call.context, flags = 0, pool, inGraph } = details;
+    const holding = this.#shared({ context, flags, pool, inGraph });
     this.#requireRoom(call, kind, size, holding.context);
     const allocation = this.#back(size, () => this.#process.gpu.memory.allocate(kind, size, call.origin(kind)));
     this.holdings.set(allocation, holding);
@@ -153,6 +157,14 @@ export class Allocations {
     for (const allocation of this.holdings.keys()) {
       if (!allocation.freedBy) this.#process.gpu.memory.free(allocation, allocation.origin);
     }
+  }
+
+  /** A loop may allocate a million times. */
+  #shared(holding: Holding): Holding {
+    const last = this.#lastHolding;
+    const isLike = last !== undefined && HOLDING_FIELDS.every((field) => last[field] === holding[field]);
+    this.#lastHolding = isLike ? last : holding;
+    return this.#lastHolding;
   }
 
   #unshare(allocation: Allocation): void {

@@ -15,6 +15,10 @@ export class Handshakes {
   /** Work that may have set a flag for the host, at a time when the host's reads were not watched. */
   readonly #toHost = new Set<Point>();
 
+  get hasLinks(): boolean {
+    return this.#links.length > 0;
+  }
+
   add(from: Point, to: Point): void {
     const isImplied = (link: Link): boolean => link.to === to && precedes(link.from, from);
     const kept = this.#links.filter((link) => !isAwaited(link.from) && !isImplied(link));

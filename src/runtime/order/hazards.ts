@@ -6,6 +6,7 @@ import { Handshakes } from "./handshakes.ts";
 import { conflict, overlap } from "./overlap.ts";
 import { Overtaking } from "./overtaking.ts";
 import { isAwaited, justBefore, precedes } from "./timeline.ts";
+import { UseTable } from "./use-table.ts";
 import { FLAG_BYTES, type Use } from "./uses.ts";
 import type { Operation, Outcome, Touch } from "./work.ts";
 
@@ -35,7 +36,7 @@ interface Ending {
 /** Finds memory that two streams use in no fixed order. */
 export class Hazards {
   readonly handshakes = new Handshakes();
-  readonly #uses = new Map<Allocation, Use[]>();
+  readonly #uses = new UseTable();
   readonly #inFlight = new Map<Operation, { since: number; wrote: boolean }>();
   readonly #overtaking: Overtaking;
   readonly #ledger: Ledger;
@@ -89,7 +90,7 @@ export class Hazards {
       const reported = worst?.first.touch.isStraggler && worst.doubt !== "span" ? worst.first : undefined;
       const kept = this.#unawaited(allocation).filter((other) => other !== reported && !isRepeat(other, use));
       if (kept.push(use) > MOST_USES) kept.shift();
-      this.#uses.set(allocation, kept);
+      this.#uses.set(allocation, kept, operation.work.type === "kernel" || this.handshakes.hasLinks);
     }
     for (const each of found.values()) this.#ledger.add(findingOf(each));
   }
@@ -99,7 +100,7 @@ export class Hazards {
   }
 
   #unawaited(allocation: Allocation): Use[] {
-    return (this.#uses.get(allocation) ?? []).filter((use) => !isAwaited(use.operation.point));
+    return this.#uses.get(allocation).filter((use) => !isAwaited(use.operation.point));
   }
 
   #noteLate({ point, work }: Operation, shared: readonly Touch[]): void {
