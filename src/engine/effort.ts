@@ -4,6 +4,7 @@
 const MILLISECONDS_PER_OFFER = 0.03;
 /** For a warp instruction, until some have been timed. */
 const USUAL_MILLISECONDS = 1e-5;
+const MOST_SLOWING = 1.2;
 
 /** Warp instructions, and the time that they take on one thread. */
 export interface Effort {
@@ -15,6 +16,13 @@ export const scaled = ({ work, milliseconds }: Effort, factor: number): Effort =
   work: work * factor,
   milliseconds: milliseconds * factor,
 });
+
+/** A thread may be kept from its core, so an instruction counts as at most a little slower than it was the last time. */
+export function steadied(measured: Effort, last: Effort | undefined): Effort {
+  if (!last?.work) return measured;
+  const most = (MOST_SLOWING * last.milliseconds * measured.work) / last.work;
+  return { work: measured.work, milliseconds: Math.min(measured.milliseconds, most) };
+}
 
 /** Each one more saves less than the last and costs the same, so the best number is the square root of the time over that cost. */
 export const workersFor = (blocks: number, perBlock: Effort): number =>

@@ -23,9 +23,6 @@ import { ThreadNumbers } from "./thread-numbers.ts";
 import { createWasmMemory } from "./wasm-host.ts";
 import { Workspaces } from "./workspace.ts";
 
-/** Large allocations foretell long launches, so workers start while the program fills them: one for so many bytes. */
-const BYTES_PER_WORKER = 2 ** 18;
-
 const outsideFocus = (kernel: string): Text => ({
   en: `launch of \`${kernel}\` with bounds checks alone: \`--kernel\` leaves it out`,
   zh: `\`${kernel}\` 的启动只做了越界检查：\`--kernel\` 未选中它`,
@@ -50,9 +47,7 @@ class VirtualGpu implements Gpu {
     const { checkers, device, headStart = new HeadStart(1) } = options;
     const plugins = withServices(checkers);
     const store = new KernelStore(plugins, (addresses) => this.memory.table(addresses), options);
-    const memory = new AddressSpace(arena, (size) => {
-      if (size > BYTES_PER_WORKER) headStart.crew.muster(Math.floor(size / BYTES_PER_WORKER));
-    });
+    const memory = new AddressSpace(arena, (size) => headStart.noteAllocation(size));
     const inspectors = plugins.map(({ inspect }) => inspect?.({ arena, memory, store }) ?? {});
     memory.shadows.push(...inspectors.flatMap(({ shadow }) => shadow ?? []));
     const machine: Machine = {
@@ -85,10 +80,10 @@ class VirtualGpu implements Gpu {
     headStart.crew.attach({ arena: arena.handle, machine });
   }
 
-  anticipate(): void {
+  async anticipate(): Promise<void> {
     const { headStart, crew, executor } = this.plant;
-    for (const { key, shape } of headStart.kernels) {
-      const image = this.store.expect(key);
+    for (const { key, shape, forecast } of headStart.kernels) {
+      const image = await this.store.expect(key, forecast);
       if (!image) continue;
       executor.instanceOf(image).rehearse(shape);
       crew.rehearse(image, shape);
@@ -154,11 +149,7 @@ class VirtualGpu implements Gpu {
       return { running, nursery };
     };
     const prepared = this.store.get(launch.kernel as ProgramKernel, launch.block);
-    if (!(prepared instanceof Promise)) return memberFor(prepared);
-    return prepared.then((each) => {
-      this.plant.headStart.noteKernel(each.key, launch);
-      return memberFor(each);
-    });
+    return prepared instanceof Promise ? prepared.then(memberFor) : memberFor(prepared);
   }
 
   private readonly tellOfMove: Nursery["tell"] = (kin, moved) => {

@@ -1,24 +1,29 @@
 import { buildStamp } from "../cache/build-stamp.ts";
 import { digest, readRecord, writeRecord } from "../cache/store.ts";
 import { Crew } from "./crew.ts";
+import type { Effort } from "./effort.ts";
 import type { BlockShape } from "./job.ts";
 
-/** Less work than this takes no longer than starting a worker or optimising a kernel. */
-const WORTH_REMEMBERING_MS = 15;
+/** Less work than this takes no longer than optimising a kernel. */
+const WORTH_A_START_MS = 15;
+/** Each worker that starts and stops delays the main thread by about so much. */
+const MILLISECONDS_PER_WORKER = 4;
+/** In a program that is new, large allocations foretell long launches. */
+const BYTES_PER_WORKER = 2 ** 21;
 const MOST_KERNELS = 8;
 
 /** A kernel, by its key in the cache, and how it was launched. */
 export interface Expected {
   key: string;
   shape: BlockShape;
+  /** For a block of its first launch. */
+  forecast?: Effort;
 }
 
 interface Habit {
   workers: number;
   kernels: Expected[];
 }
-
-const IDLE: Habit = { workers: 0, kernels: [] };
 
 /**
  * A program mostly does what it did the last time. If that was real work, its workers start and its kernels are optimised
@@ -27,36 +32,51 @@ const IDLE: Habit = { workers: 0, kernels: [] };
 export class HeadStart {
   readonly crew: Crew;
   private readonly key: string | undefined;
-  private readonly last: Habit;
-  private readonly next: Habit = { workers: 0, kernels: [] };
+  private readonly last: Habit | undefined;
+  private readonly launched = new Map<string, Expected>();
   private milliseconds = 0;
+  private workerMilliseconds = 0;
+  private hasGuessed = false;
 
   /** `program` is what stays the same from run to run. Without it, nothing is remembered. */
   constructor(threads: number, program?: string) {
     this.key = program && digest(buildStamp(), program);
-    this.last = (this.key && readRecord<Habit>("habits", this.key)) || IDLE;
+    this.last = this.key ? readRecord<Habit>("habits", this.key) : undefined;
     this.crew = new Crew(threads - 1);
-    this.crew.muster(this.last.workers);
+    this.crew.muster(this.last?.workers ?? 0);
   }
 
   get kernels(): readonly Expected[] {
-    return this.last.kernels;
+    return this.last?.kernels ?? [];
   }
 
-  noteKernel(key: string, { block, dynamicSharedBytes, stackBytes }: Omit<BlockShape, "era">): void {
-    const { kernels } = this.next;
-    if (kernels.length < MOST_KERNELS && !kernels.some((known) => known.key === key))
-      kernels.push({ key, shape: { block, dynamicSharedBytes, stackBytes, era: 0 } });
+  noteAllocation(bytes: number): void {
+    if (this.last || bytes < BYTES_PER_WORKER) return;
+    this.hasGuessed = true;
+    this.crew.muster(Math.floor(bytes / BYTES_PER_WORKER));
+  }
+
+  /** At the end of each launch. */
+  noteKernel(key: string, shape: BlockShape, forecast: Effort | undefined): void {
+    if (this.launched.size >= MOST_KERNELS || this.launched.has(key)) return;
+    const { block, dynamicSharedBytes, stackBytes } = shape;
+    this.launched.set(key, { key, shape: { block, dynamicSharedBytes, stackBytes, era: 0 }, forecast });
   }
 
   /** Processor time that a long launch took, and how many workers it could have used. */
   noteWork(milliseconds: number, workers: number): void {
     this.milliseconds += milliseconds;
-    this.next.workers = Math.max(this.next.workers, workers);
+    this.workerMilliseconds += milliseconds * workers;
   }
 
   remember(): void {
-    const habit = this.milliseconds >= WORTH_REMEMBERING_MS ? this.next : IDLE;
-    if (this.key && JSON.stringify(habit) !== JSON.stringify(this.last)) writeRecord("habits", this.key, habit);
+    const { key, milliseconds, last } = this;
+    const isWorthIt = milliseconds >= WORTH_A_START_MS;
+    if (!key || !(isWorthIt || this.hasGuessed || last?.kernels.length)) return;
+    const workers = Math.round(
+      Math.min(this.workerMilliseconds / milliseconds, milliseconds / MILLISECONDS_PER_WORKER),
+    );
+    const habit: Habit = isWorthIt ? { workers, kernels: [...this.launched.values()] } : { workers: 0, kernels: [] };
+    writeRecord("habits", key, habit);
   }
 }

@@ -5,7 +5,6 @@ import { LANES } from "../machine/abi.ts";
 import { type CompiledKernel, mayBeIn, type Root, type Variant } from "../machine/compiled.ts";
 import type { GpuOptions } from "./api.ts";
 import type { Plugin } from "./checker.ts";
-import { withEagerTiering } from "./eager-tiering.ts";
 import type { Effort } from "./effort.ts";
 import { withHelpers } from "./helper-store.ts";
 import type { KernelImage } from "./job.ts";
@@ -24,6 +23,8 @@ export interface PreparedKernel {
   /** Where its pointers into global memory may come from. */
   globalRoots: Root[];
   writtenRoots: Root[];
+  /** Some come from no root, and may lead anywhere. */
+  hasStrayPointers: boolean;
   usesCluster: boolean;
   /** It calls the device runtime, and so may launch kernels. */
   spawns: boolean;
@@ -47,7 +48,7 @@ function shapeOf([x, y, z]: Dim3): Pick<Variant, "rowLanes" | "block"> {
 /** Compiles each kernel when it is first launched in a shape, and keeps the result in memory and on disk. */
 export class KernelStore {
   private readonly prepared = new Map<ProgramKernel, Map<string, PreparedKernel>>();
-  private readonly expected = new Map<string, KernelImage>();
+  private readonly expected = new Map<string, Pick<PreparedKernel, "image" | "forecast">>();
   private readonly common: Common;
   private count = 0;
 
@@ -75,10 +76,11 @@ export class KernelStore {
   }
 
   /** Loads a kernel that is likely to be launched, if the cache has it, and has V8 optimise it meanwhile. */
-  expect(key: string): KernelImage | undefined {
+  async expect(key: string, forecast: Effort | undefined): Promise<KernelImage | undefined> {
+    const { withEagerTiering } = await import("./eager-tiering.ts");
     const cached = this.usesDisk ? readRecord<CompiledKernel>("kernels", key) : undefined;
     const image = cached && this.imageOf({ ...cached, wasm: withEagerTiering(cached.wasm) });
-    if (image) this.expected.set(key, image);
+    if (image) this.expected.set(key, { image, forecast });
     return image;
   }
 
@@ -99,7 +101,8 @@ export class KernelStore {
   private async prepare(kernel: ProgramKernel, shape: string, variant: Variant): Promise<PreparedKernel> {
     const { program } = kernel;
     const key = keyOf(kernel, variant);
-    const image = this.expected.get(key) ?? this.imageOf(await this.compiled(kernel, variant, key));
+    const expected = this.expected.get(key);
+    const image = expected?.image ?? this.imageOf(await this.compiled(kernel, variant, key));
     this.expected.delete(key);
     const { facts } = image;
     const accesses = facts.sites.flatMap(({ access }) => (access && mayBeIn(access, "global") ? access : []));
@@ -108,11 +111,13 @@ export class KernelStore {
       kernel,
       key,
       image,
+      forecast: expected?.forecast,
       symbols: this.storeAddresses(addresses),
       usesCluster: facts.reachesPeers || facts.sites.some(({ barrier }) => barrier?.mode.startsWith("cluster")),
       spawns: facts.sites.some(({ service }) => service?.modifiers[0] === "runtime"),
       globalRoots: [...new Set(accesses.flatMap(({ roots }) => roots))],
       writtenRoots: [...new Set(accesses.flatMap(({ kind, roots }) => (kind === "load" ? [] : roots)))],
+      hasStrayPointers: accesses.some(({ roots, constant }) => !constant && roots.length === 0),
       siteTables: new Set<number>(),
       rowLanes: variant.rowLanes,
       checked: variant.checked,

@@ -6,6 +6,7 @@ import { functionAddressOf } from "../machine/abi.ts";
 import type { AddressSpace, Backed } from "../machine/memory.ts";
 import type { Relocation, Variable } from "../ptx/module.ts";
 import { parsePtx } from "../ptx/parse.ts";
+import { shortName } from "../text/demangle.ts";
 import { alignUp } from "../wasm/struct.ts";
 import type { Kernel, Program } from "./api.ts";
 import { variableName } from "./names.ts";
@@ -36,6 +37,11 @@ export class LoadedProgram implements Program {
       .update([...this.texts, "", ...userFiles].join("\0"))
       .digest("hex");
     return this.knownDigest;
+  }
+
+  readAhead(): void {
+    const [first] = this.kernelSymbols();
+    if (first && this.digest) shortName(first);
   }
 
   kernel(symbol: string): ProgramKernel | undefined {

@@ -10,7 +10,7 @@ import type { Crew, Hand } from "./crew.ts";
 import { deferrableAllocations } from "./deferred-atomics.ts";
 import type { FindingLog } from "./describe/finding-log.ts";
 import { type Circumstances, Scene } from "./describe/scene.ts";
-import { type Effort, Meter, scaled, workersFor } from "./effort.ts";
+import { type Effort, Meter, scaled, steadied, workersFor } from "./effort.ts";
 import type { Executor } from "./executor.ts";
 import type { HeadStart } from "./head-start.ts";
 import type { DeviceHeap } from "./heap.ts";
@@ -234,7 +234,7 @@ export class LaunchInFlight implements RunningLaunch {
   private perBlock(meter: Meter): Effort {
     const { forecast } = this.prepared;
     const { workPerBlock } = this.share.scheduler;
-    return forecast && workPerBlock === 0 ? forecast : meter.effortOf(workPerBlock);
+    return steadied(forecast && workPerBlock === 0 ? forecast : meter.effortOf(workPerBlock), forecast);
   }
 
   private callInWorkers(meter: Meter): void {
@@ -304,6 +304,7 @@ export class LaunchInFlight implements RunningLaunch {
     if (incidents.length > 0) log.add(incidents, this.circumstances(more));
     if (incidents.length > 0 || !this.meter) prepared.forecast = undefined;
     if (this.meter) this.noteEffort(this.meter, incidents.length === 0);
+    this.plant.headStart.noteKernel(prepared.key, job, prepared.forecast);
     const printed = results.length === 1 ? results[0].output : results.flatMap(({ output }) => output);
     const result: LaunchResult = {
       death: deathOf(results),

@@ -22,8 +22,8 @@ const POLLS_PER_SLICE = 64;
 /** The most rounds between two returns from a polling loop that holds barriers. */
 const LONGEST_CIRCLE = 64;
 const WORK_PER_ROUND = 2000;
-/** Blocks are claimed for about this much work at a time. */
-const WORK_PER_CLAIM = 10_000;
+/** Blocks are claimed for a small part of the launch's work at a time, but within these bounds. */
+const CLAIM = { part: 1 / 256, leastWork: 10_000, mostWork: 100_000 };
 /** After this many rounds of nothing but polling, with no proof that it will last, others get a turn. */
 const PATIENT_ROUNDS = 100;
 /** A turn of a loop takes many rounds if its blocks wait for each other in it. */
@@ -145,12 +145,18 @@ export class Scheduler {
     return false;
   }
 
+  private blocksPerClaim(): number {
+    const blocksPerWork = this.admitted / (this.work + 1);
+    const part = this.run.job.isInOrder ? 0 : this.run.job.blocks * CLAIM.part;
+    return Math.min(Math.max(CLAIM.leastWork * blocksPerWork, part), CLAIM.mostWork * blocksPerWork);
+  }
+
   /** Starts a block, and for as long as `work` lasts the next ones, while each ends with no help from the engine. */
   private admit(work = 0): boolean {
     const { run } = this;
     if (this.next === this.batchEnd) {
       if (!this.mayClaim()) return false;
-      const { first, end } = this.batches.claim(this.patience ? 1 : (WORK_PER_CLAIM * this.admitted) / (this.work + 1));
+      const { first, end } = this.batches.claim(this.patience ? 1 : this.blocksPerClaim());
       [this.next, this.batchEnd] = [first, end];
       if (first === end) return false;
     }

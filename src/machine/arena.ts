@@ -193,6 +193,11 @@ export class Arena {
     return new Promise((resolve) => memset.async(this.native(pointer), 0, length, () => resolve()));
   }
 
+  /** For whole pages. */
+  releaseInBackground(pointer: number, length: number): Promise<void> {
+    return new Promise((resolve) => madvise.async(this.native(pointer), length, ADVICE.dontNeed, () => resolve()));
+  }
+
   /** Leaves zeros behind. Returns false where Linux is older than 5.7. */
   movePages(to: number, from: number, length: number): boolean {
     const flags = REMAP.mayMove | REMAP.fixed | REMAP.dontUnmap;

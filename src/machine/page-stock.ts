@@ -9,7 +9,7 @@ const RANGE_BYTES = 2 ** 38;
 /** Each move may split a mapping, and Linux allows a process 65,530. */
 const MOST_MOVES = 4096;
 /** Node's pool has four threads, and other work. */
-const MOST_FILLS = 3;
+const MOST_CHORES = 3;
 const SPARE_CORES = availableParallelism() - 1;
 const PAGE_MAP = { path: "/proc/self/pagemap", entryBytes: 8, presentOrSwapped: 0xc0 };
 
@@ -25,7 +25,7 @@ export class PageStock {
   private readonly limit: number;
   private movesLeft: number;
   private pageMap: number | undefined;
-  private readonly fills = new Set<Promise<void>>();
+  private readonly chores = new Set<Promise<void>>();
   private orders: { pointer: number; bytes: number }[] = [];
 
   constructor(private readonly arena: Arena) {
@@ -41,18 +41,24 @@ export class PageStock {
   growTo(bytes: number): void {
     const end = this.head + alignUp(Math.min(MOST_HELD, bytes), HUGE_PAGE);
     if (end > this.limit || this.movesLeft === 0) return;
-    for (let parts = Math.min(SPARE_CORES, MOST_FILLS - this.fills.size); parts > 0 && this.end < end; parts--)
+    for (let parts = Math.min(SPARE_CORES, MOST_CHORES - this.chores.size); parts > 0 && this.end < end; parts--)
       this.fillUpTo(this.end + alignUp(Math.ceil((end - this.end) / parts), HUGE_PAGE));
   }
 
   private fillUpTo(end: number): void {
     const start = this.end;
     this.end = end;
-    const fill = this.arena.zeroInBackground(start, end - start).then(() => {
-      this.fills.delete(fill);
+    this.meanwhile(this.arena.zeroInBackground(start, end - start), () => {
       if (this.head > start) this.arena.release(start, Math.min(this.head, end) - start);
     });
-    this.fills.add(fill);
+  }
+
+  private meanwhile(work: Promise<void>, then?: () => void): void {
+    const chore = work.then(() => {
+      this.chores.delete(chore);
+      then?.();
+    });
+    this.chores.add(chore);
   }
 
   /** Keeps so much beside what has been ordered. */
@@ -60,7 +66,7 @@ export class PageStock {
     const kept = this.orders.reduce((sum, order) => sum + order.bytes, alignUp(bytes, HUGE_PAGE));
     const spare = this.bytes - kept;
     if (spare <= 0) return;
-    this.arena.release(this.head, spare);
+    this.meanwhile(this.arena.releaseInBackground(this.head, spare));
     this.head += spare;
   }
 
@@ -76,7 +82,7 @@ export class PageStock {
   /** Moves what is ready. No other thread may be writing to the ranges that were ordered. */
   deliver(): void {
     if (this.orders.length === 0) return;
-    this.ready = Math.max(this.ready, this.head);
+    this.ready = this.chores.size === 0 ? this.end : Math.max(this.ready, this.head);
     while (this.ready < this.end && !this.isUntouched(this.ready + HUGE_PAGE - PAGE, PAGE)) this.ready += HUGE_PAGE;
     while (this.orders.length > 0 && this.head < this.ready && this.movesLeft > 0) {
       const [order] = this.orders;
@@ -87,7 +93,7 @@ export class PageStock {
   }
 
   async filled(): Promise<void> {
-    await Promise.all(this.fills);
+    await Promise.all(this.chores);
   }
 
   async close(): Promise<void> {

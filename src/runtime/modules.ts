@@ -65,6 +65,11 @@ export class Module {
     }
   }
 
+  readAhead(): void {
+    this.survey();
+    this.#unclaimed?.readAhead();
+  }
+
   reset(ordinal: number): void {
     this.#programs.get(ordinal)?.reset();
   }

@@ -103,7 +103,7 @@ async function supervise(
     onWaiting,
   });
 
-  gpu.anticipate();
+  await gpu.anticipate();
   const serving = server.serve();
   // Work that the program did not wait for is still checked, unless a signal ended it.
   const finishWork = (ending: Exit): Pending<Exit> =>

@@ -51,17 +51,20 @@ export const init: Checker = {
     return {
       shadow,
       unchecked: () => [...excused.values()],
-      begin: ({ prepared, resolve, scene }) => ({
-        end(brought) {
-          for (const counts of brought as [number, number][][])
-            for (const [site, count] of counts) {
-              const location = scene().locate(site);
-              const known = excused.get(lineOf(location));
-              excused.set(lineOf(location), { what: scratchReads, location, count: count + (known?.count ?? 0) });
-            }
-          for (const allocation of prepared.globalRoots.map(resolve)) if (allocation) shadow.noteIfAllSet(allocation);
-        },
-      }),
+      begin({ prepared, resolve, scene }) {
+        shadow.beforeLaunch(prepared, resolve);
+        return {
+          end(brought) {
+            for (const counts of brought as [number, number][][])
+              for (const [site, count] of counts) {
+                const location = scene().locate(site);
+                const known = excused.get(lineOf(location));
+                excused.set(lineOf(location), { what: scratchReads, location, count: count + (known?.count ?? 0) });
+              }
+            for (const allocation of prepared.globalRoots.map(resolve)) if (allocation) shadow.afterLaunch(allocation);
+          },
+        };
+      },
     };
   },
 };

@@ -1,3 +1,5 @@
+import type { LaunchView } from "../../engine/checker.ts";
+import type { PreparedKernel } from "../../engine/kernel-store.ts";
 import { Region } from "../../machine/abi.ts";
 import type { Arena } from "../../machine/arena.ts";
 import type { Backed } from "../../machine/memory.ts";
@@ -5,11 +7,15 @@ import type { Shadow } from "../../machine/shadow.ts";
 import { RegionBits } from "./layout.ts";
 import { SetBits, setBitsLength } from "./set-bits.ts";
 
+/** The bits of a larger allocation are scanned only when another launch may use it. */
+const LONG_SCAN = 2 ** 22;
+
 /** Keeps the set bits of allocations in step with what the host does to them. */
 export class SetBitsShadow implements Shadow {
   private readonly setBits: SetBits;
   /** Every byte before this offset was found set. */
   private readonly setUpTo = new WeakMap<Backed, number>();
+  private readonly unscanned = new Set<Backed>();
 
   constructor(private readonly arena: Arena) {
     this.setBits = new SetBits(arena);
@@ -72,8 +78,23 @@ export class SetBitsShadow implements Shadow {
     this.setUpTo.delete(allocation);
   }
 
+  afterLaunch(allocation: Backed): void {
+    if (allocation.size < LONG_SCAN) this.noteIfAllSet(allocation);
+    else if (!this.setBits.allSet(allocation.region)) this.unscanned.add(allocation);
+  }
+
+  beforeLaunch({ globalRoots, hasStrayPointers }: PreparedKernel, resolve: LaunchView["resolve"]): void {
+    if (this.unscanned.size === 0) return;
+    const reached = globalRoots.map(resolve);
+    for (const allocation of this.unscanned) {
+      if (!allocation.freedBy && !hasStrayPointers && !reached.includes(allocation)) continue;
+      this.unscanned.delete(allocation);
+      if (!allocation.freedBy) this.noteIfAllSet(allocation);
+    }
+  }
+
   /** Notices that kernels have written all of an allocation, after which loads from it need no check. */
-  noteIfAllSet(allocation: Backed): void {
+  private noteIfAllSet(allocation: Backed): void {
     const { region, size } = allocation;
     if (this.setBits.allSet(region)) return;
     const resumedAt = this.setUpTo.get(allocation) ?? 0;
