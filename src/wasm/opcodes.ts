@@ -36,7 +36,6 @@ const CORE: Row[] = [
   [0x2e, "i32", "load16_s load16_u", ">i32", 2],
   [0x36, "i32", "store", "i32>none", 4],
   [0x37, "i64", "store", "i64>none", 8],
-  [0x39, "f64", "store", "f64>none", 8],
   [0x3a, "i32", "store8", "i32>none", 1],
   [0x3b, "i32", "store16", "i32>none", 2],
   [0x41, "i32", "const", ">i32", "integer"],

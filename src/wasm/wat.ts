@@ -198,7 +198,6 @@ export const lanesHolding = <T extends IntegerType>(type: T): Lanes<T> =>
   (type === "i32" ? i32x4 : i64x2) as unknown as Lanes<T>;
 
 export const f32x4 = lanesOf("f32x4", "f32");
-export const f64 = { store: storer<"f64">("f64.store") };
 export const f64x2 = lanesOf("f64x2", "f64");
 
 const BITSELECT = opcode("v128.bitselect");

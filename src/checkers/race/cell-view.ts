@@ -15,10 +15,12 @@ export interface CellPlan extends Pick<AccessPlan, "kind" | "bytes"> {
   cached: boolean;
   /** Its kernel lists crowds. */
   lists: boolean;
+  /** It keeps a journal, in which generated code can look for order. */
+  journals: boolean;
 }
 
-export const cellPlanName = ({ kind, space, bytes, cached, lists }: CellPlan): string =>
-  `${cached ? "cached" : kind}.${space}.${bytes}${lists ? ".lists" : ""}`;
+export const cellPlanName = ({ kind, space, bytes, cached, lists, journals }: CellPlan): string =>
+  `${cached ? "cached" : kind}.${space}.${bytes}${lists ? ".lists" : ""}${journals ? ".journals" : ""}`;
 
 export function granuleOf({ space }: CellPlan, region: I64): I32 {
   const own = RegionCells.granule.load(region);

@@ -25,12 +25,14 @@ interface Keeping {
   cached: boolean;
   inCluster: boolean;
   lists: boolean;
+  journals: boolean;
 }
 
-const cellPlanOf = (plan: AccessPlan, { cached, inCluster, lists }: Keeping): CellPlan => ({
+const cellPlanOf = (plan: AccessPlan, { cached, inCluster, lists, journals }: Keeping): CellPlan => ({
   ...plan,
   cached,
   lists,
+  journals,
   space: inCluster ? "cluster" : plan.space,
 });
 
@@ -174,6 +176,7 @@ export const instrument: Instrumenter = (kernel) => {
         cached: facts.cached === true && space === "global",
         inCluster: kernel.reachesPeers && isShared,
         lists: listsCrowds(),
+        journals: followingFor(kernel) === "journal",
       };
       const checks = checked ? keepCells(keeping) : undefined;
       return following ? inOrder(synchroniserFor(following, facts, isShared), checks) : checks;

@@ -1,22 +1,19 @@
 /** The generated code that lists crowds and judges an access against them, as `crowd.ts` describes. */
 import { CURRENT, callOut, laneBit } from "../../compiler/support/current.ts";
 import { Site } from "../../machine/abi.ts";
+import { Handover } from "../../services/order/layout.ts";
+import { findHandover, hasSeenLastWrite } from "../../services/order/shortcut-code.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
-import { atomic, element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
-import { Clash, STRENGTH_MASK } from "./cell.ts";
+import { atomic, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
+import { Clash, STRENGTH_MASK, STRENGTHS } from "./cell.ts";
 import { type CellPlan, cellPlanName } from "./cell-view.ts";
 import { CREDIT, Crowds, LOST, Member, Outcome, RECENT_MEMBERS, RING } from "./crowd.ts";
+import { followsGathering } from "./gathering-code.ts";
 import { CALLOUTS } from "./judge.ts";
-import { cellOf, isStrong, OrderView, whenOf, whoOf, withoutSpread } from "./order-view.ts";
+import { isLost, memberAt, ring } from "./member-code.ts";
+import { cellOf, isStrong, OrderView, strengthOf, whenOf, whoOf, withoutSpread } from "./order-view.ts";
 
 const { worker } = CURRENT;
-const ring = Crowds.ring.load(worker);
-
-const memberAt = (number: I32): I64 =>
-  i64.add(element(ring, i32.and(number, RING.members - 1), RING.memberBytes), RING.start);
-const ageOf = (number: I32): I32 => i32.sub(i32.load(ring), number);
-const isLost = (number: I32): I32 =>
-  i32.or(i32.eqz(i32.and(number, RING.batch - 1)), i32.gt_u(ageOf(number), RING.kept));
 
 function takeNumber(f: FunctionBuilder): I32 {
   const number = f.let("i32", Crowds.nextMember.load(worker));
@@ -91,6 +88,19 @@ export const conflictWith = (
   );
 
 class Crowd extends OrderView {
+  /** Whether it is a plain access after nothing but strong writes, as when the block with the last ticket resets the counter. */
+  mayOwnAddress(named: I64, next: I32, circumstances: I32): I32 {
+    const areStrong = i32.select(next, isStrong(whenOf(named)), i32.ne(strengthOf(whenOf(named)), STRENGTHS.plain));
+    return i32.and(circumstances, Clash.withWrite, areStrong, i32.eq(strengthOf(this.when), STRENGTHS.plain));
+  }
+
+  /** Whether the journal shows that the lane comes after the access, which then has a precedent. */
+  private findPrecedent(lane: I32, cell: I64): I32 {
+    const mine = this.f.let("i32", findHandover(this.module)(lane, whoOf(cell), whenOf(cell)));
+    this.f.if(mine, () => this.setPrecedent(cell, Handover.theirs.load(worker), mine));
+    return mine;
+  }
+
   /** Hands `tell` the lanes of one member that are in no known order with this one, until it says that no more are needed. */
   sift(lane: I32, warp: I32, when: I32, lanes: I32, tell: (cell: I64) => void): void {
     const { f } = this;
@@ -103,7 +113,10 @@ class Crowd extends OrderView {
         f.if(
           i32.or(this.isOrdered(cell, me, lane), this.isCompatible(cell)),
           () => done(i32.ne(warp, this.warpFirst)),
-          () => tell(cell),
+          () => {
+            if (this.plan.journals) repeatIf(this.findPrecedent(lane, cell));
+            tell(cell);
+          },
         );
         f.set(lanes, i32.and(lanes, i32.sub(lanes, 1)));
         repeatIf(lanes);
@@ -126,6 +139,10 @@ export function judgeCrowd(module: ModuleBuilder, plan: CellPlan): Callable<"i32
   return module.function(`crowd.judge.${cellPlanName(plan)}`, parameters, "i32", (f, operands) => {
     const { site, lane, region, offset, named, next, circumstances } = operands;
     const crowd = new Crowd(module, f, plan, site, region);
+    if (plan.journals)
+      f.if(crowd.mayOwnAddress(named, next, circumstances), () =>
+        f.if(hasSeenLastWrite(module)(region, offset), () => f.return(0)),
+      );
     const [outcome, steps, members] = [0, 0, 0].map((zero) => f.let("i32", zero));
     const cutIf = (condition: I32): void =>
       f.rarely(condition, () => {
@@ -153,9 +170,9 @@ export function judgeCrowd(module: ModuleBuilder, plan: CellPlan): Callable<"i32
       f.if(i32.eqz(next), () => f.return(outcome));
       cutIf(isLost(next));
       // A store ends the crowd, but any number of other accesses may meet it.
-      if (plan.kind !== "store")
+      if (plan.journals && plan.kind !== "store")
         f.if(i32.eq(members, RECENT_MEMBERS), () =>
-          f.if(callOut(module, CALLOUTS.followsCrowd)(crowd.threadNumber(lane), next), () => f.return(outcome)),
+          f.if(followsGathering(module)(lane, next), () => f.return(outcome)),
         );
       f.set(members, i32.add(members, 1));
       step();

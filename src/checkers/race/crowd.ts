@@ -29,3 +29,20 @@ export const Crowds = Worker.extend("race.crowds", { ring: "i64", nextMember: "i
 
 /** What the judge says of a conflict: it has `recorded` a race; and the rest of the crowd can add nothing. */
 export const Outcome = { recorded: 1, final: 2 } as const;
+
+/**
+ * A list whose members have all released to one address, as at a grid's barrier, with the last of those writes, or 0 if
+ * they have not. A table of them goes by the list's `first` member, and each holds for one volume of one launch's journal.
+ */
+export const Gathering = struct({
+  first: "i32",
+  launch: "i32",
+  volume: "i32",
+  write: "i32",
+  region: "i64",
+  offset: "i64",
+});
+export const GATHERINGS = { count: 4096, bytes: 32 } as const;
+export const { gatherings: Gatherings } = Worker.extend("race.gatherings", {
+  gatherings: GATHERINGS.count * GATHERINGS.bytes,
+});

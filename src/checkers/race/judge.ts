@@ -13,7 +13,6 @@ import { Clash, LINE_SHIFT, MAX_LINES, SPREAD_MASK, STRENGTH_MASK, STRENGTHS, ty
 import { Outcome } from "./crowd.ts";
 import { Excused } from "./excuses.ts";
 import { type RaceFacts, raceFacts } from "./facts.ts";
-import { Gatherings } from "./gatherings.ts";
 import { divideAlike } from "./reach.ts";
 import { type Pair, SEVERITIES, type Side, type Verdict, Verdicts } from "./verdict.ts";
 
@@ -26,11 +25,6 @@ export const CALLOUTS = defineCallouts("race", {
     gives: "i32",
     handle: (run, site, number, region, offset, who, when, circumstances) =>
       run.own(Races).judge({ site, number, region, offset, who, when: when >>> 0, circumstances }),
-  },
-  followsCrowd: {
-    takes: ["i32", "i32"],
-    gives: "i32",
-    handle: (run, number, first) => Number(run.own(Gatherings).precede(first, (number - run.block.firstThread) | 0)),
   },
 });
 
@@ -86,7 +80,6 @@ class Races {
       return 0;
     }
     const pair = this.pairOf(me, conflict);
-    if (verdicts.isAfterAllAtomics(pair)) return Outcome.final;
     const verdict = verdicts.judge(pair, (late) => this.record(me, conflict, pair, late));
     if (!verdict) return 0;
     const isPending = verdict.cause === "unused" && pair.mine.kind === "load";

@@ -31,7 +31,7 @@ export const Anywhere = Worker.extend("race", { written: "i32", granule: "i32" }
 /** Stripes of threads numbered below this matter to no launch in flight. */
 export const { oldest: OldestInFlight } = Worker.extend("race.stripes", { oldest: "i32" });
 
-/** What the judge has found for generated code to go by: `mine` come after what `theirs` of `warp` did before `bound`. */
+/** What has been found about order, so that it need not be asked again: `mine` come after what `theirs` of `warp` did up to `bound`. */
 export const Precedent = struct({ warp: "i32", bound: "i32", theirs: "i32", mine: "i32" });
 /** A table by the other warp's number, its first thread's divided by 32. The top bits of a product spread rows of any length. */
 export const PRECEDENTS = { count: 128, bytes: 16, factor: 0x9e3779b1 | 0, shift: 25 } as const;

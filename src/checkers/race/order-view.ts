@@ -1,9 +1,10 @@
 import { CURRENT } from "../../compiler/support/current.ts";
 import { LANES, PLANE, Worker } from "../../machine/abi.ts";
+import { EPOCH } from "../../services/order/epochs.ts";
 import { WarpEpochs } from "../../services/order/layout.ts";
 import { element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS, STRONG } from "./cell.ts";
-import { PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
+import { HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
 import { StripeView } from "./stripe-code.ts";
 
 const SPREAD_BITS = BigInt(SPREAD_MASK) << 32n;
@@ -44,18 +45,25 @@ export class OrderView extends StripeView {
 
   /** The lanes of the cell's warp whose accesses at that time are known to come before all these lanes. */
   protected precedingLanes(cell: I64, lanes: I32): I32 {
-    const other = this.f.let("i32", i32.shr_u(whoOf(cell), 5));
-    const table = WarpPrecedents.address(this.warp);
-    const entry = this.f.let(
-      "i64",
-      element(table, i32.shr_u(i32.mul(other, PRECEDENTS.factor), PRECEDENTS.shift), PRECEDENTS.bytes),
-    );
+    const { other, entry } = this.precedentFor(cell);
     const applies = i32.and(
       i32.eq(Precedent.warp.load(entry), other),
-      i32.lt_u(whenOf(cell), Precedent.bound.load(entry)),
+      i32.le_u(whenOf(cell), Precedent.bound.load(entry)),
       i32.eq(i32.and(Precedent.mine.load(entry), lanes), lanes),
     );
     return i32.select(applies, Precedent.theirs.load(entry), 0);
+  }
+
+  /** As `precedents.ts` does. */
+  protected setPrecedent(cell: I64, theirs: I32, mine: I32): void {
+    const { other, entry } = this.precedentFor(cell);
+    this.f.emit(
+      Precedent.warp.store(entry, other),
+      Precedent.bound.store(entry, i32.or(whenOf(cell), EPOCH - 1)),
+      Precedent.theirs.store(entry, theirs),
+      Precedent.mine.store(entry, mine),
+      HasPrecedents.store(this.warp, 1),
+    );
   }
 
   /** Only kernels that list their crowds have precedents, and each is of one warp. */
@@ -89,6 +97,16 @@ export class OrderView extends StripeView {
   protected distanceTo(cell: I64, me: I32): I32 {
     const sameWarp = i32.lt_u(i32.xor(whoOf(cell), me), LANES);
     return i32.select(sameWarp, Spread.warp, i32.select(this.inBlock(cell), Spread.block, Spread.grid));
+  }
+
+  private precedentFor(cell: I64): { other: I32; entry: I64 } {
+    const other = this.f.let("i32", i32.shr_u(whoOf(cell), 5));
+    const table = WarpPrecedents.address(this.warp);
+    const entry = this.f.let(
+      "i64",
+      element(table, i32.shr_u(i32.mul(other, PRECEDENTS.factor), PRECEDENTS.shift), PRECEDENTS.bytes),
+    );
+    return { other, entry };
   }
 
   private onlyInBlock(cell: I64): I32 {

@@ -1,6 +1,6 @@
 import type { Execution } from "../../engine/execution.ts";
 import { LANES } from "../../machine/abi.ts";
-import { EPOCH, EVER } from "../../services/order/epochs.ts";
+import { EPOCH } from "../../services/order/epochs.ts";
 import type { Relation } from "../../services/order/events.ts";
 import type { Moment } from "../../services/order/locks.ts";
 import { HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
@@ -14,7 +14,7 @@ export function setPrecedent(run: Execution, thread: number, other: Moment, { mi
     own + WarpPrecedents.offset + (Math.imul(warp, PRECEDENTS.factor) >>> PRECEDENTS.shift) * PRECEDENTS.bytes;
   arena.set(own, HasPrecedents, 1);
   arena.set(entry, Precedent.warp, warp);
-  arena.set(entry, Precedent.bound, Math.min(EVER, other.when - (other.when % EPOCH) + EPOCH));
+  arena.set(entry, Precedent.bound, other.when | (EPOCH - 1));
   arena.set(entry, Precedent.theirs, theirs | (1 << (other.thread % LANES)));
   arena.set(entry, Precedent.mine, mine);
 }

@@ -2,7 +2,7 @@
 
 import type { Execution } from "../../engine/execution.ts";
 import type { AccessKind, SiteFacts } from "../../machine/compiled.ts";
-import { orderOf, shortcutsOf } from "../../services/order/callouts.ts";
+import { orderOf } from "../../services/order/callouts.ts";
 import { epochOf, scopeWith } from "../../services/order/clock.ts";
 import type { HappensBefore } from "../../services/order/happens-before.ts";
 import type { Moment } from "../../services/order/locks.ts";
@@ -73,21 +73,12 @@ export class Verdicts {
     this.facts = raceFacts(run.kernel.facts);
   }
 
-  /** Whether it has seen the last of the atomics on the address, as the block that draws the last ticket has. */
-  isAfterAllAtomics(pair: Pair): boolean {
-    const { thread, region, offset, mine, theirs } = pair;
-    if (!followsStrongWrite(pair) || theirs.strength === "volatile" || mine.facts?.access?.cached) return false;
-    return shortcutsOf(this.run)?.hasSeenLastWrite(thread, region, offset) === true;
-  }
-
   /** `later` is for a fault that shows only when the lock that is held is freed. */
   judge(pair: Pair, later: (verdict: Verdict) => void): Verdict | undefined {
     const { thread, other, mine, theirs } = pair;
     if (mine.facts?.access?.cached && theirs.kind !== "load") return { cause: "cached" };
     if (this.areStrongInCluster(pair)) return undefined;
     if (isLegal(pair) && this.isFlag(pair, false)) return undefined;
-    const shortcut = shortcutsOf(this.run)?.handover(thread, other);
-    if (shortcut) return void setPrecedent(this.run, thread, other, shortcut);
     const order = orderOf(this.run);
     if (!order) return this.classify(pair, undefined);
     if (followsStrongWrite(pair) && order.hasSeenLastWrite(thread, pair.region, pair.offset)) return undefined;

@@ -3,9 +3,7 @@ import type { Execution } from "../../engine/execution.ts";
 import { Worker } from "../../machine/abi.ts";
 import { followingOf } from "./following.ts";
 import { HappensBefore } from "./happens-before.ts";
-import { Journal } from "./journal.ts";
 import { Replay } from "./replay.ts";
-import { Shortcuts } from "./shortcuts.ts";
 import { StrongAccesses } from "./strong-accesses.ts";
 
 /** Up to date, which may take long. Undefined for a kernel that orders accesses by plain barriers alone. */
@@ -15,12 +13,12 @@ export function orderOf(run: Execution): HappensBefore | undefined {
   return following && run.own(HappensBefore);
 }
 
-export const shortcutsOf = (run: Execution): Shortcuts | undefined =>
-  followingOf(run.kernel.facts) === "journal" ? run.own(Shortcuts) : undefined;
-
 /** Whether the launch has made more releases than can be followed, so that a race may have passed as ordered. */
-export const hasLostTrack = (run: Execution): boolean =>
-  followingOf(run.kernel.facts) !== undefined && run.own(HappensBefore).isFull;
+export function hasLostTrack(run: Execution): boolean {
+  const following = followingOf(run.kernel.facts);
+  if (following === "journal" && run.own(Replay).hasOverflowed) return true;
+  return following !== undefined && run.own(HappensBefore).isFull;
+}
 
 export const CALLOUTS = defineCallouts("order", {
   synchronise: {
@@ -37,11 +35,5 @@ export const CALLOUTS = defineCallouts("order", {
       if (fence) orderOf(run)?.fence(lanes, fence);
     },
   },
-  journalFull: {
-    takes: [],
-    handle(run) {
-      if (run.arena.get(run.worker, Worker.parallel)) run.own(Journal).overflow();
-      else run.own(Replay).startOver();
-    },
-  },
+  journalFull: { takes: [], handle: (run) => run.own(Replay).makeRoom(!run.arena.get(run.worker, Worker.parallel)) },
 });

@@ -3,7 +3,6 @@ import type { Execution } from "../../engine/execution.ts";
 import { type Job, threadNumbersOf } from "../../engine/job.ts";
 import { Company, type Member } from "./company.ts";
 import { followingOf } from "./following.ts";
-import { Journal } from "./journal.ts";
 import { Journals } from "./journals.ts";
 import { Replay } from "./replay.ts";
 
@@ -29,7 +28,7 @@ export class OrderInspector implements Inspector {
     const catchUp = (): void => SHARES.get(job)?.own(Replay).catchUp();
     const member = { launch: running, job, finished: false, catchUp };
     const company = facts.synchronises ? this.join(view, member) : undefined;
-    const journal = following === "journal" ? this.journals.take() : undefined;
+    const journal = following === "journal" ? this.journals.take(job) : undefined;
     job.briefs.order = journal;
     return {
       enter: () => {
@@ -37,8 +36,7 @@ export class OrderInspector implements Inspector {
         if (journal !== undefined) this.journals.resume(journal);
       },
       // Workers know only what the journal holds.
-      needsOneThread: () =>
-        journal !== undefined && ((company?.size ?? 1) > 1 || (SHARES.get(job)?.own(Journal).volume ?? 0) > 0),
+      needsOneThread: () => journal !== undefined && ((company?.size ?? 1) > 1 || !this.journals.isWhole(journal)),
       end: () => {
         member.finished = true;
         const isAlone = company?.size === 1;

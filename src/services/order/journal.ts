@@ -1,78 +1,61 @@
-import type { Execution } from "../../engine/execution.ts";
-import { LANES } from "../../machine/abi.ts";
-import { ENTRY, Form, HEADER } from "./entry.ts";
-import { EPOCH, EVER, LAST_EPOCH } from "./epochs.ts";
+/**
+ * The journal of a launch lists its fences and strong accesses in the order in which they took place, on any worker.
+ * It has a header, a directory and the entries. A place is a distance from its start.
+ */
+import { PLANE } from "../../machine/abi.ts";
+import type { Arena } from "../../machine/arena.ts";
+import { struct } from "../../wasm/struct.ts";
 
-const FIRST_VIEW = 2 ** 21;
-const NO_OFFSETS = new Int32Array(LANES);
+/** Workers take the `lock` to add an entry, and hold it while they make the access. `volume` counts how often it has been emptied. */
+export const Header = struct({
+  lock: 64,
+  end: "i32",
+  lastWrite: "i32",
+  overflowed: "i32",
+  volume: "i32",
+  firstThread: "i32",
+  era: "i32",
+});
 
-/** A launch's journal, as one thread reads it. Entries go by their places. */
-export class Journal {
-  words: Int32Array = new Int32Array(0);
-  private doubles: Float64Array = new Float64Array(0);
-  /** Changes when it is emptied, which voids all places. */
-  volume = 0;
-  private readonly start: number;
+/** The place of each block's last entry. Blocks that are far enough apart share a slot. */
+export const Slot = struct({ blockFirst: "i32", last: "i32" });
+export const DIRECTORY = { start: Header.byteLength, slots: 2 ** 18, slotBytes: 8 } as const;
+export const FIRST_ENTRY = DIRECTORY.start + DIRECTORY.slots * DIRECTORY.slotBytes;
 
-  constructor(private readonly run: Execution) {
-    this.start = run.job.briefs.order as number;
-    this.see(FIRST_VIEW);
-  }
+/** The epochs are those from before the event, but for `after`. `record` is the block's, and `previous` its entry before this one, or 0. */
+export const Entry = struct({
+  site: "i32",
+  lanes: "i32",
+  form: "i32",
+  warp: "i32",
+  blockFirst: "i32",
+  now: "i32",
+  lastSync: "i32",
+  lastBarrier: "i32",
+  region: "i64",
+  origin: "i64",
+  record: "i64",
+  previous: "i32",
+  after: "i32",
+});
 
-  get hasOverflowed(): boolean {
-    return this.words[HEADER.overflowed] !== 0;
-  }
+/** A `spread` entry is followed by each lane's distance from `origin`. Above these bits is the size of the access. */
+export const Form = {
+  spread: 1,
+  shared: 2,
+  reads: 4,
+  writes: 8,
+  acquires: 16,
+  releases: 32,
+  fence: 64,
+  device: 128,
+} as const;
+export const SIZE_SHIFT = 8;
 
-  /** The place after the last entry. */
-  end(): number {
-    const length = Atomics.load(this.words, HEADER.length);
-    if (length > this.words.length) this.see(2 * length);
-    return length;
-  }
+/** One thread alone empties the journal when it is this long. Several cannot, so they have more room. */
+export const MOST_BYTES = { alone: 2 ** 26, together: 2 ** 29 } as const;
+export const JOURNAL_BYTES = MOST_BYTES.together + Entry.byteLength + PLANE;
 
-  after(entry: number): number {
-    return entry + ENTRY.words + (this.words[entry + ENTRY.form] & Form.spread ? LANES : 0);
-  }
-
-  double(entry: number, field: number): number {
-    return this.doubles[(entry + field) >> 1];
-  }
-
-  offsetOf(entry: number, lane: number): number {
-    const distance = this.words[entry + ENTRY.form] & Form.spread ? this.words[entry + ENTRY.words + lane] : 0;
-    return this.double(entry, ENTRY.origin) + distance;
-  }
-
-  distancesOf(entry: number): Int32Array {
-    const first = entry + ENTRY.words;
-    return this.words[entry + ENTRY.form] & Form.spread ? this.words.subarray(first, first + LANES) : NO_OFFSETS;
-  }
-
-  /** The warp's epoch once the event is over. */
-  epochAfter(entry: number): number {
-    const now = this.words[entry + ENTRY.now] >>> 0;
-    return this.words[entry + ENTRY.form] & (Form.fence | Form.releases) ? Math.min(LAST_EPOCH, now + EPOCH) : now;
-  }
-
-  /** For one that releases: its lanes' accesses below this epoch come before it. */
-  boundOf(entry: number): number {
-    const epoch = this.epochAfter(entry);
-    return epoch < LAST_EPOCH ? epoch : EVER;
-  }
-
-  empty(): void {
-    this.words[HEADER.length] = HEADER.words;
-    this.words[HEADER.lastWrite] = 0;
-    this.volume++;
-  }
-
-  overflow(): void {
-    this.words[HEADER.overflowed] = 1;
-  }
-
-  private see(count: number): void {
-    const { buffer, byteOffset } = this.run.arena.words(this.start, count);
-    this.words = new Int32Array(buffer, byteOffset, count);
-    this.doubles = new Float64Array(buffer, byteOffset, count / 2);
-  }
+export function clearDirectory(arena: Arena, journal: number): void {
+  arena.release(journal + DIRECTORY.start, FIRST_ENTRY - DIRECTORY.start);
 }

@@ -1,10 +1,9 @@
 import type { Premises } from "../../engine/checker.ts";
-import { HEADER, MOST_WORDS } from "./entry.ts";
+import type { Job } from "../../engine/job.ts";
+import { clearDirectory, FIRST_ENTRY, Header, JOURNAL_BYTES } from "./journal.ts";
 
-/** With room for the entry that crosses the limit, and for views that run ahead. */
-const BYTES = 2 * 4 * MOST_WORDS.together;
 /** So much of a journal stays in memory for the next launch. */
-const KEPT_BYTES = 2 ** 22;
+const KEPT_BYTES = 2 ** 23;
 
 /** The memory of journals: one for each launch whose events may still be asked for. */
 export class Journals {
@@ -12,24 +11,30 @@ export class Journals {
 
   constructor(private readonly premises: Premises) {}
 
-  take(): number {
+  take({ firstThread, era }: Job): number {
     const { arena, memory } = this.premises;
-    const journal = this.spare.pop() ?? memory.keep(BYTES);
-    const header = arena.words(journal, HEADER.words).fill(0);
-    header[HEADER.length] = HEADER.words;
+    const journal = this.spare.pop() ?? memory.keep(JOURNAL_BYTES);
+    // Until thread numbers start again, no earlier block can be taken for one of this launch.
+    if (arena.get(journal, Header.era) !== era) clearDirectory(arena, journal);
+    const header = { end: FIRST_ENTRY, overflowed: 0, volume: 0, firstThread, era };
+    for (const [name, value] of Object.entries(header)) arena.set(journal, Header[name as keyof typeof header], value);
     return journal;
   }
 
   /** Another launch may have written, so a read that is made again counts again. */
   resume(journal: number): void {
     const { arena } = this.premises;
-    arena.setWord(journal + 4 * HEADER.lastWrite, arena.word(journal + 4 * HEADER.length) - 1);
+    arena.set(journal, Header.lastWrite, arena.get(journal, Header.end) - 1);
+  }
+
+  isWhole(journal: number): boolean {
+    return this.premises.arena.get(journal, Header.volume) === 0;
   }
 
   give(journal: number): void {
     const { arena } = this.premises;
-    if (arena.word(journal + 4 * HEADER.length) > KEPT_BYTES / 4)
-      arena.release(journal + KEPT_BYTES, BYTES - KEPT_BYTES);
+    if (arena.get(journal, Header.end) > KEPT_BYTES || !this.isWhole(journal))
+      arena.release(journal + KEPT_BYTES, JOURNAL_BYTES - KEPT_BYTES);
     this.spare.push(journal);
   }
 }

@@ -1,0 +1,206 @@
+/**
+ * Generated code that reads the commonest order straight from the journal: a block has released to an address, and the
+ * running one has acquired from it since. What it does not find may still hold.
+ */
+import { CURRENT, laneBit } from "../../compiler/support/current.ts";
+import { Block, PLANE, Warp, Worker } from "../../machine/abi.ts";
+import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
+import { atomic, element, type I32, type I64, i32, i64, type Operand } from "../../wasm/wat.ts";
+import { Entry, Form, Header, SIZE_SHIFT, Slot } from "./journal.ts";
+import { entryAt, JOURNAL, slotOf } from "./journal-code.ts";
+import { BlockEpochs, Handover, WarpEpochs } from "./layout.ts";
+
+const { worker } = CURRENT;
+
+/** How many of a block's entries are looked through, how many of its writes are tried, and how far a later write is looked for. */
+const MOST = { steps: 160, writes: 8, bytesAhead: 2 ** 18 } as const;
+
+const WRITE = Form.writes | Form.device;
+const READ = Form.reads | Form.device;
+const RELEASING_FENCE = Form.fence | Form.releases | Form.device;
+const ACQUIRING_FENCE = Form.fence | Form.acquires | Form.device;
+
+/** A warp of some block, and its last syncs. */
+interface Point {
+  warp: I32;
+  lastSync: I32;
+  lastBarrier: I32;
+}
+
+const pointOf = (entry: I64): Point => ({
+  warp: Entry.warp.load(entry),
+  lastSync: Entry.lastSync.load(entry),
+  lastBarrier: Entry.lastBarrier.load(entry),
+});
+
+const present = (): Point => ({
+  warp: Warp.index.load(CURRENT.warp),
+  lastSync: WarpEpochs.lastSync.load(CURRENT.warp),
+  lastBarrier: BlockEpochs.lastBarrier.load(CURRENT.block),
+});
+
+/** All lanes if a sync lies between a warp's epoch and a later point of its block; otherwise these, if the warp is the same. */
+function across(warp: I32, epoch: I32, lanes: Operand<"i32">, later: Point): I32 {
+  const inWarp = i32.select(i32.lt_u(epoch, later.lastSync), -1, lanes);
+  return i32.select(i32.lt_u(epoch, later.lastBarrier), -1, i32.select(i32.eq(warp, later.warp), inWarp, 0));
+}
+
+/** The lanes at a later point that come after what these lanes did at an entry. */
+const passedOn = (entry: I64, lanes: Operand<"i32">, later: Point): I32 =>
+  across(Entry.warp.load(entry), Entry.after.load(entry), lanes, later);
+
+/** The lanes of a thread's warp whose accesses at that epoch come before a release by these lanes. */
+const covered = (release: I64, lanes: I32, thread: I32, when: I32): I32 =>
+  across(i32.shr_u(thread, 5), when, i32.select(i32.lt_u(when, Entry.after.load(release)), lanes, 0), pointOf(release));
+
+const hasLane = (lanes: I32, lane: I32): I32 => i32.and(i32.shr_u(lanes, lane), 1);
+const hasForm = (entry: I64, form: number): I32 => i32.eq(i32.and(Entry.form.load(entry), form), form);
+
+function offsetOf(entry: I64, lane: I32): I64 {
+  const distance = i32.select(hasForm(entry, Form.spread), i32.load(element(entry, lane, 4), Entry.byteLength), 0);
+  return i64.add(Entry.origin.load(entry), i64.signed(distance));
+}
+
+/** Other workers may be adding to the directory. */
+function lastPlaceOf(f: FunctionBuilder, blockFirst: I32): I32 {
+  const [slot, place] = [f.let("i64", slotOf(blockFirst)), f.let("i32", 0)];
+  f.if(i32.eq(atomic.load(slot, Slot.blockFirst.offset), blockFirst), () => {
+    f.set(place, atomic.load(slot, Slot.last.offset));
+    f.if(i32.ne(Entry.blockFirst.load(entryAt(place)), blockFirst), () => f.set(place, 0));
+  });
+  return place;
+}
+
+const ownLastPlace = (f: FunctionBuilder): I32 => lastPlaceOf(f, f.let("i32", Block.firstThread.load(CURRENT.block)));
+
+/** Goes back through a block's entries of one form, from a place to just after another. */
+function eachBack(
+  f: FunctionBuilder,
+  from: I32,
+  after: Operand<"i32">,
+  form: number,
+  visit: (entry: I64, place: I32) => void,
+): void {
+  const place = f.let("i32", from);
+  f.block((done) =>
+    f.count(0, MOST.steps, 1, () => {
+      done(i32.le_u(place, after));
+      const entry = f.let("i64", entryAt(place));
+      f.if(hasForm(entry, form), () => visit(entry, place));
+      f.set(place, Entry.previous.load(entry));
+    }),
+  );
+}
+
+/** The lanes whose access starts less than `reach` bytes before an offset. */
+const lanesAt = (module: ModuleBuilder): Callable<"i32"> =>
+  module.function(
+    "shortcut.lanes",
+    { entry: "i64", region: "i64", offset: "i64", reach: "i32" },
+    "i32",
+    (f, { entry, region, offset, reach }) => {
+      const lanes = f.let("i32", 0);
+      f.if(i64.eq(Entry.region.load(entry), region), () =>
+        f.eachBit(Entry.lanes.load(entry), (lane) =>
+          f.if(i64.lt_u(i64.sub(offset, offsetOf(entry, lane)), i64.unsigned(reach)), () =>
+            f.set(lanes, i32.or(lanes, laneBit(lane))),
+          ),
+        ),
+      );
+      f.return(lanes);
+    },
+  );
+
+/** The lanes of the running warp that have acquired a write to that address, and so all earlier ones. It stops once `lane` is among them. */
+export const acquirers = (module: ModuleBuilder): Callable<"i32"> =>
+  module.function(
+    "shortcut.acquirers",
+    { write: "i32", region: "i64", offset: "i64", lane: "i32" },
+    "i32",
+    (f, { write, region, offset, lane }) => {
+      const [last, found] = [ownLastPlace(f), f.let("i32", 0)];
+      const acquireAt = (entry: I64, lanes: I32): void => {
+        f.set(found, i32.or(found, passedOn(entry, lanes, present())));
+        f.if(hasLane(found, lane), () => f.return(found));
+      };
+      eachBack(f, last, write, READ, (read, place) => {
+        const readers = f.let("i32", lanesAt(module)(read, region, offset, 1));
+        f.if(readers, () => {
+          f.if(hasForm(read, Form.acquires), () => acquireAt(read, readers));
+          eachBack(f, last, place, ACQUIRING_FENCE, (fence) => {
+            const lanes = f.let("i32", i32.and(passedOn(read, readers, pointOf(fence)), Entry.lanes.load(fence)));
+            f.if(lanes, () => acquireAt(fence, lanes));
+          });
+        });
+      });
+      f.return(found);
+    },
+  );
+
+/** The lanes of a thread's warp whose accesses at that epoch one lane's write releases. It stops once the thread is among them. */
+function published(f: FunctionBuilder, write: I64, lane: I32, thread: I32, when: I32): I32 {
+  const found = f.let("i32", 0);
+  f.block((done) => {
+    f.if(hasForm(write, Form.releases), () => {
+      f.set(found, covered(write, laneBit(lane), thread, when));
+      done(1);
+    });
+    eachBack(f, Entry.previous.load(write), 0, RELEASING_FENCE, (fence) => {
+      // Lanes that made a fence together have only their own part in it, until they sync.
+      const own = i32.and(passedOn(fence, Entry.lanes.load(fence), pointOf(write)), laneBit(lane));
+      const lanes = f.let("i32", i32.select(passedOn(fence, 0, pointOf(write)), Entry.lanes.load(fence), own));
+      f.if(lanes, () => f.set(found, i32.or(found, covered(fence, lanes, thread, when))));
+      done(hasLane(found, thread));
+    });
+  });
+  return found;
+}
+
+/** Gives lanes of the running warp, `lane` among them, that come after the access of thread number `who`, and fills in `Handover`; or else 0. */
+export const findHandover = (module: ModuleBuilder): Callable<"i32"> =>
+  module.function("shortcut.handover", { lane: "i32", who: "i32", when: "i32" }, "i32", (f, { lane, who, when }) => {
+    const thread = f.let(
+      "i32",
+      i32.rem_u(i32.sub(who, Header.firstThread.load(JOURNAL)), Worker.blockThreads.load(worker)),
+    );
+    const tries = f.let("i32", MOST.writes);
+    eachBack(f, lastPlaceOf(f, f.let("i32", i32.sub(who, thread))), 0, WRITE, (write, place) => {
+      const writers = f.let("i32", Entry.lanes.load(write));
+      const writer = f.let("i32", i32.select(hasLane(writers, thread), i32.and(thread, 31), i32.ctz(writers)));
+      const theirs = published(f, write, writer, thread, when);
+      f.if(hasLane(theirs, thread), () => {
+        const [region, offset] = [f.let("i64", Entry.region.load(write)), f.let("i64", offsetOf(write, writer))];
+        const mine = f.let("i32", acquirers(module)(place, region, offset, lane));
+        f.emit(Handover.write.store(worker, place), Handover.theirs.store(worker, theirs));
+        f.emit(Handover.region.store(worker, region), Handover.offset.store(worker, offset));
+        f.if(hasLane(mine, lane), () => f.return(mine));
+      });
+      f.set(tries, i32.sub(tries, 1));
+      f.if(i32.eqz(tries), () => f.return(0));
+    });
+    f.return(0);
+  });
+
+/** Whether the running warp comes after a strong read of the last strong write to a byte. */
+export const hasSeenLastWrite = (module: ModuleBuilder): Callable<"i32"> =>
+  module.function("shortcut.seen", { region: "i64", offset: "i64" }, "i32", (f, { region, offset }) => {
+    const holdsByte = (entry: I64): I32 =>
+      lanesAt(module)(entry, region, offset, i32.shr_u(Entry.form.load(entry), SIZE_SHIFT));
+    const sizeOf = (entry: I64): I32 =>
+      i32.select(hasForm(entry, Form.spread), Entry.byteLength + PLANE, Entry.byteLength);
+    eachBack(f, ownLastPlace(f), 0, Form.reads, (read, place) =>
+      f.if(i32.and(i32.ne(holdsByte(read), 0), passedOn(read, -1, present())), () => {
+        const end = f.let("i32", atomic.load(JOURNAL, Header.end.offset));
+        f.if(i32.gt_u(i32.sub(end, place), MOST.bytesAhead), () => f.return(0));
+        f.loop((repeatIf) => {
+          f.set(place, i32.add(place, sizeOf(entryAt(place))));
+          f.if(i32.ge_u(place, end), () => f.return(1));
+          const later = f.let("i64", entryAt(place));
+          repeatIf(i32.eqz(hasForm(later, Form.writes)));
+          repeatIf(i32.eqz(holdsByte(later)));
+        });
+        f.return(0);
+      }),
+    );
+    f.return(0);
+  });
