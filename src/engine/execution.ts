@@ -80,6 +80,13 @@ export class Execution {
     return this.laneOffsets;
   }
 
+  /** A number that differs from all earlier ones if memory has changed since. Only a kernel that listens counts its changes. */
+  countChanges(): number {
+    const changes = this.arena.get(this.worker, Worker.changes);
+    this.arena.set(this.worker, Worker.changesSeen, changes);
+    return changes;
+  }
+
   threadAt(lane: number, strand = this.strand): Thread {
     const { arena } = this;
     return { block: this.block.index, thread: arena.get(arena.get(strand, Strand.warp), Warp.index) * LANES + lane };

@@ -35,7 +35,7 @@ export class Repetition {
 
   private *stateOf(blocks: ResidentBlock[]): Generator<Uint8Array> {
     const { arena, worker, kernel } = this.run;
-    yield arena.bytes(worker + Worker.changes.offset, 4);
+    yield new Uint8Array(Int32Array.of(this.run.countChanges()).buffer);
     const isIdle = (strand: number): boolean =>
       arena.get(strand, Strand.status) === Status.ready && siteOfStrand(this.run, strand).onlyWaits === true;
     const mayReadClock = (strand: number): boolean =>

@@ -1,4 +1,4 @@
-import { Block, LANES, LEAST_FRAME_BYTES, PLANE, Region, Strand, Warp } from "../machine/abi.ts";
+import { Block, LANES, LEAST_FRAME_BYTES, LOCAL_PADDING, PLANE, Region, Strand, Warp } from "../machine/abi.ts";
 import type { Arena, Pool } from "../machine/arena.ts";
 import type { KernelFacts } from "../machine/compiled.ts";
 import { alignUp } from "../wasm/struct.ts";
@@ -8,9 +8,6 @@ import type { Cluster } from "./cluster.ts";
 import type { Incident } from "./incidents.ts";
 import { type BlockShape, type KernelImage, positionIn, threadsIn, warpsIn } from "./job.ts";
 import { Owned } from "./owned.ts";
-
-/** Lets a checker clear what it keeps for one lane a vector at a time, without reaching the next's. */
-const LOCAL_PADDING = 64;
 
 export function localLaneBytes({ facts }: KernelImage, shape: BlockShape): number {
   const bytes = facts.localBytes > 0 ? facts.localBytes + (facts.recursiveFrameBytes > 0 ? shape.stackBytes : 0) : 0;

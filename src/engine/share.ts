@@ -42,8 +42,8 @@ export class Share {
   enter(): void {
     const { arena, worker } = this.run;
     arena.set(worker, Worker.parallel, Number(this.parallel));
-    this.changesAtEntry = arena.get(worker, Worker.changes);
     this.turnoverAtEntry = this.scheduler.turnover;
+    this.changesAtEntry = this.run.countChanges();
     this.scheduler.forgetWaiting();
     for (const watch of this.run.watches) watch.enter?.(this.run);
   }
@@ -68,9 +68,9 @@ export class Share {
     for (const watch of this.run.watches) watch.leave?.(this.run);
   }
 
-  /** Since it entered. Only a kernel that listens counts its changes. */
+  /** Since it entered. */
   hasWritten(): boolean {
-    return this.run.arena.get(this.run.worker, Worker.changes) !== this.changesAtEntry;
+    return this.run.countChanges() !== this.changesAtEntry;
   }
 
   /** Whether it has done anything since it entered that could end another share's wait. */

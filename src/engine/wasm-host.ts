@@ -9,6 +9,8 @@ const FLAGS = [
   { flag: "--experimental-wasm-relaxed-simd", until: 22 },
   { flag: "--experimental-wasm-branch-hinting", until: 25 },
   { flag: "--experimental-wasm-compilation-hints", until: 25 },
+  // The compiler writes out the loops that are worth it. V8 would unroll them all, and take twice the time and memory.
+  { flag: "--no-wasm-loop-unrolling", until: Number.POSITIVE_INFINITY },
   // Kernels recurse in frames of their own, and come back to JavaScript when their fuel is spent.
   { flag: "--no-wasm-stack-checks", until: Number.POSITIVE_INFINITY },
   // Generated code checks every access against its allocation, which is stricter, and the arena lies out of bounds.

@@ -52,6 +52,9 @@ export const LOCAL_ADDRESS = {
   scatterMask: 0x3ff000,
 } as const;
 
+/** Lets a checker clear what it keeps for one lane's local memory a vector at a time, without reaching the next's. */
+export const LOCAL_PADDING = 64;
+
 export const sharedAddressOf = (variable: number): number =>
   (variable + 1) * 2 ** SHARED_ADDRESS.shift + SHARED_ADDRESS.middle;
 
@@ -132,8 +135,9 @@ export const Worker = struct({
   blockThreads: "i32",
   lockstep: "i32",
   parallel: "i32",
-  /** Counts the changes to memory in kernels that poll. */
+  /** Grows when memory changes, in kernels that poll. Once it differs from what was last seen, it need grow no more. */
   changes: "i32",
+  changesSeen: "i32",
   localLaneBytes: "i32",
   stackLimit: "i32",
   sharedVariables: "i32",

@@ -1,12 +1,20 @@
 import type { AccessCode, AccessHooks, AffineGroup, Instrumenter, ScatteredGroup } from "../../compiler/hooks.ts";
 import { LANES } from "../../machine/abi.ts";
 import { type I32, i32, i64 } from "../../wasm/wat.ts";
-import { addCost, costOfDenseRow, costOfPattern, costOfScatter, countRequest } from "./costs.ts";
+import { addCost, alignmentOf, costOfDenseRow, costOfPattern, costOfScatter, countRequest } from "./costs.ts";
 
-function costOfRun({ module, f, plan, site }: AccessCode, { mask, first, firstOffset }: ScatteredGroup): I32 {
+function costOfRun({ module, f, plan, site }: AccessCode, group: ScatteredGroup): I32 {
+  const { mask, first, firstOffset } = group;
   const origin = f.let("i64", i64.sub(firstOffset, i64.unsigned(i32.mul(first, plan.bytes))));
   const [stepX, stepY] = [i64.const(plan.bytes), i64.const(plan.bytes * (plan.rowLanes % LANES))];
-  return costOfPattern(module, f, plan, { site, mask, origin, stepX, stepY, prepare: () => i32.const(0) });
+  return costOfPattern(module, f, plan, {
+    site,
+    mask,
+    origin,
+    stepX,
+    stepY,
+    prepare: () => alignmentOf(plan, group.origin),
+  });
 }
 
 function costOf({ module, f, plan, site }: AccessCode, group: AffineGroup): I32 {

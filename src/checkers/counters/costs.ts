@@ -115,13 +115,14 @@ export function costOfScatter(module: ModuleBuilder, f: FunctionBuilder, plan: A
 }
 
 /** All but the offsets that the cost of a request depends on. */
-function keyOf({ bytes, space }: AccessPlan, mask: I32, alignment: I32): I64 {
-  const kind = i32.or(alignment, (bytes << 8) | (space === "shared" ? 1 << 16 : 0));
+function keyOf({ bytes, space, rowLanes }: AccessPlan, mask: I32, alignment: I32): I64 {
+  const kind = i32.or(alignment, (bytes << 8) | (space === "shared" ? 1 << 16 : 0) | (rowLanes << 17));
   return i64.or(i64.unsigned(mask), i64.shl(i64.unsigned(kind), 32));
 }
 
 /** The bits of an offset on which the cost of a pattern depends. */
-const alignmentOf = ({ space }: AccessPlan, offset: I64): I32 => i32.and(i32.wrap(offset), space === "shared" ? 3 : 31);
+export const alignmentOf = ({ space }: AccessPlan, offset: I64): I32 =>
+  i32.and(i32.wrap(offset), space === "shared" ? 3 : 31);
 
 interface Request {
   site: I64;

@@ -2,7 +2,7 @@
 
 import type { Run } from "../../compiler/hooks.ts";
 import { CURRENT } from "../../compiler/support/current.ts";
-import { Block, Region, Warp, Worker } from "../../machine/abi.ts";
+import { Block, LANES, LOCAL_PADDING, Region, Warp, Worker } from "../../machine/abi.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { isConstant } from "../../wasm/expression.ts";
 import { atomic, drop, element, type I32, type I64, i32, i32x4, i64, v128 } from "../../wasm/wat.ts";
@@ -134,8 +134,13 @@ export const forgetLocals = (module: ModuleBuilder): Callable =>
     undefined,
     (f, { mask, start, bytes }) => {
       const setBits = f.let("i64", RegionBits.setBits.load(Warp.local.load(CURRENT.warp)));
+      const laneBytes = f.let("i32", Worker.localLaneBytes.load(CURRENT.worker));
+      f.if(i32.and(i32.eq(mask, -1), i32.eq(i32.add(bytes, LOCAL_PADDING), laneBytes)), () => {
+        f.emit(clearSetBits(module)(setBits, i32.mul(laneBytes, LANES / 4)));
+        f.return();
+      });
       f.eachBit(mask, (lane) => {
-        const offset = i64.unsigned(i32.add(start, i32.mul(lane, Worker.localLaneBytes.load(CURRENT.worker))));
+        const offset = i64.unsigned(i32.add(start, i32.mul(lane, laneBytes)));
         f.emit(clearSetBits(module)(bitsAt(setBits, offset), i32.shr_u(bytes, 2)));
       });
     },

@@ -3,10 +3,10 @@ import {
   CURRENT,
   callOut,
   clearOffsets,
+  eachPlace,
   FRAME,
   laneBit,
   MASK,
-  placeOf,
   tellOfLanes,
 } from "../../compiler/support/current.ts";
 import { Frame } from "../../machine/abi.ts";
@@ -72,8 +72,7 @@ const KEEP_BITS: AccessHooks = {
     const { mask, region, origin } = group;
     f.if(mayBeUnset(region), () => {
       const [setBits, unset] = [f.let("i64", RegionBits.setBits.load(region)), f.let("i32", 0)];
-      f.eachBit(mask, (lane) => {
-        const offset = f.let("i64", placeOf(origin, lane));
+      eachPlace(f, mask, origin, (lane, offset) => {
         if (plan.kind !== "store")
           f.rarely(isUnset(setBits, offset, plan.bytes), () => f.set(unset, i32.or(unset, laneBit(lane))));
         if (plan.kind !== "load") markSet(f, setBits, offset, plan.bytes, plan.space === "global");

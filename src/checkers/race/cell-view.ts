@@ -4,6 +4,7 @@ import { Block, Warp, Worker } from "../../machine/abi.ts";
 import { BlockEpochs, WarpEpochs } from "../../services/order/layout.ts";
 import type { FunctionBuilder } from "../../wasm/builder.ts";
 import { type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
+import { SKEW } from "./cell.ts";
 import { Anywhere, RegionCells, SiteTag } from "./layout.ts";
 
 const { worker } = CURRENT;
@@ -26,6 +27,9 @@ export function granuleOf({ space }: CellPlan, region: I64): I32 {
   const own = RegionCells.granule.load(region);
   return space === "global" ? i32.min(own, Anywhere.granule.load(worker)) : own;
 }
+
+/** Where a cell lies in its plane, given its `cellOffset`. Those of one stripe are side by side. */
+export const skewed = (index: I64): I64 => i64.add(index, i64.shl(i64.shr_u(index, SKEW.pageShift), SKEW.lineShift));
 
 /** The race cells of one region, as the running warp sees them from one site. */
 export class CellView {

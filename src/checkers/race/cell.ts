@@ -5,6 +5,9 @@
 
 export const CELL_BYTES = 8;
 
+/** A cache line is left out after each page of cells. Lanes that go down a column would otherwise all share one set of the cache. */
+export const SKEW = { pageShift: 12, lineShift: 6 } as const;
+
 /** How far apart the threads are that a cell stands for. It names only the first of them. */
 export const Spread = { thread: 0, warp: 1, block: 2, grid: 3 } as const;
 export const SPREAD_MASK = 0b11;

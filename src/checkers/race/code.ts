@@ -1,17 +1,20 @@
 import type { AccessCode, AccessHooks, Instrumenter, Interleaving, LaneGroup } from "../../compiler/hooks.ts";
+import { accessesOf } from "../../compiler/ir.ts";
 import type { AccessPlan } from "../../compiler/support/access-plan.ts";
 import { clearOffsets, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
 import { LANES } from "../../machine/abi.ts";
-import { isStrong } from "../../machine/compiled.ts";
+import { bytesOf, isStrong, mayBeIn } from "../../machine/compiled.ts";
 import { announceFlags, followingFor, followOrder, hasPartialSyncs } from "../../services/order/following-code.ts";
 import { type Synchroniser, synchroniserFor } from "../../services/order/strong-code.ts";
 import { traceFrom } from "../../services/tracing/code.ts";
 import type { FunctionBuilder } from "../../wasm/builder.ts";
-import { element, type I32, type I64, i32, v128 } from "../../wasm/wat.ts";
+import { element, type I32, type I64, i32, i64, v128 } from "../../wasm/wat.ts";
 import type { CellPlan } from "./cell-view.ts";
 import { raceFactsOf } from "./kernel-facts.ts";
 import { needsRaceCheck, recordBroadcast, recordLanes, settleAccess } from "./lane-code.ts";
 import { BlockCells, HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
+import { AGE, Recall } from "./recall.ts";
+import { defineReplay, leaveTrace, recall, restartRecall, SCATTERED, shapeOf } from "./recall-code.ts";
 import { assignRoles, maySignalInShared, mayWinAddress, mixesReads } from "./roles.ts";
 import { recordRun } from "./run-code.ts";
 import { claimLanes, claimRow, isContended } from "./stripe-code.ts";
@@ -26,6 +29,7 @@ interface Keeping {
   inCluster: boolean;
   lists: boolean;
   journals: boolean;
+  recalls: boolean;
 }
 
 const cellPlanOf = (plan: AccessPlan, { cached, inCluster, lists, journals }: Keeping): CellPlan => ({
@@ -92,12 +96,24 @@ function recordInTurn(code: AccessCode, group: Interleaving, keeping: Keeping): 
   });
 }
 
+const RECALLED: Pick<AccessHooks, "affine" | "scattered"> = {
+  affine: (code, group) =>
+    recall(code, group, i64.or(i64.and(group.stepX, 0xffff_ffff), i64.shl(group.stepY, 32)), group.spellOut),
+  scattered: (code, group) => recall(code, group, SCATTERED),
+};
+
 const keepCells = (keeping: Keeping): AccessHooks => ({
   key: ["race", ...Object.entries(keeping).flatMap(([name, holds]) => (holds ? name : []))].join("."),
   recordsLoads: true,
   busy: needsRaceCheck,
 
-  uniform: (code, group) => recordUniform(code, group, keeping),
+  ...(keeping.recalls && RECALLED),
+
+  uniform(code, group) {
+    if (keeping.recalls && keeping.ordered) leaveTrace(code);
+    else if (keeping.recalls) recall(code, group, i64.const(0), () => clearOffsets(code.f));
+    recordUniform(code, group, keeping);
+  },
 
   tryBroadcast(code, region, rows, giveUpIf) {
     const { module, f, plan, site } = code;
@@ -126,7 +142,10 @@ const keepCells = (keeping: Keeping): AccessHooks => ({
     });
   },
 
-  interleave: (code, group) => recordInTurn(code, group, keeping),
+  interleave(code, group) {
+    if (keeping.recalls && keeping.ordered) leaveTrace(code);
+    recordInTurn(code, group, keeping);
+  },
 });
 
 /** For a strong access, with its checks if it has any: a read that cannot race may still acquire. */
@@ -155,12 +174,30 @@ export const instrument: Instrumenter = (kernel) => {
   const followsShared = winsAddress || kernel.reachesPeers || maySignalInShared(kernel, roles);
   const needsLists = hasPartialSyncs(kernel) || mixesReads(kernel, roles);
   const listsCrowds = (): boolean => needsLists || followingFor(kernel) !== undefined;
+  const checkedInShared = kernel.functions
+    .flatMap(accessesOf)
+    .filter(({ site, facts }) => mayBeIn(facts, "shared") && roles[site].checked);
+  const recalls = checkedInShared.length > 0 && !kernel.reachesPeers;
   traceFrom(kernel, (node) => node.op === "access" && roles[node.site].droppable !== undefined);
   return {
-    facts: () => raceFactsOf(kernel, roles),
+    facts: () => ({ ...raceFactsOf(kernel, roles), recalls }),
     blockStart(f, block) {
       if (kernel.reachesPeers) clearSharedCells(f, block);
+      if (!recalls) return;
+      restartRecall(f, block, AGE.perBlock);
+      const plans = checkedInShared.map(
+        ({ facts }): CellPlan => ({
+          kind: facts.kind,
+          bytes: bytesOf(facts),
+          space: "shared",
+          cached: false,
+          lists: listsCrowds(),
+          journals: followingFor(kernel) === "journal",
+        }),
+      );
+      defineReplay(kernel.module, [...new Map(plans.map((plan) => [shapeOf(plan), plan])).values()]);
     },
+    barrier: (f, block) => f.if(i64.ne(Recall.memory.load(block), 0), () => restartRecall(f, block, AGE.perBarrier)),
     warpStart(f, warp) {
       if (listsCrowds()) f.rarely(HasPrecedents.load(warp), () => forgetPrecedents(f, warp));
     },
@@ -177,6 +214,7 @@ export const instrument: Instrumenter = (kernel) => {
         inCluster: kernel.reachesPeers && isShared,
         lists: listsCrowds(),
         journals: followingFor(kernel) === "journal",
+        recalls: isShared && recalls,
       };
       const checks = checked ? keepCells(keeping) : undefined;
       return following ? inOrder(synchroniserFor(following, facts, isShared), checks) : checks;

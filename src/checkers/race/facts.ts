@@ -58,6 +58,8 @@ export interface RaceFacts {
   /** How the kernel reaches the global memory that these roots point into, and where, if formulas say so. */
   reaches: (Use & { roots: Root[]; places?: Place[] })[];
   ownership: OwnershipFacts;
+  /** It keeps traces of its accesses to shared memory. */
+  recalls: boolean;
 }
 
 export const COARSEST_GRANULE = 4;

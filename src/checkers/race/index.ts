@@ -8,7 +8,7 @@ import { order } from "../../services/order/index.ts";
 import { phases } from "../../services/phases/index.ts";
 import { tracing } from "../../services/tracing/index.ts";
 import { alignUp } from "../../wasm/struct.ts";
-import { CELL_BYTES, LINE_SHIFT, STRENGTHS } from "./cell.ts";
+import { CELL_BYTES, LINE_SHIFT, SKEW, STRENGTHS } from "./cell.ts";
 import { CREDIT, Crowds, RING_BYTES } from "./crowd.ts";
 import { RACE_INCIDENT } from "./describe.ts";
 import { Excused, ExcuseLog } from "./excuses.ts";
@@ -16,11 +16,13 @@ import { COARSEST_GRANULE, raceFacts, type Use } from "./facts.ts";
 import { CALLOUTS } from "./judge.ts";
 import { Anywhere, BlockCells, OldestInFlight, PrivateGroups, RegionCells, SiteGroup, SiteTag } from "./layout.ts";
 import { LaunchReach } from "./reach.ts";
+import { RECALL_BYTES, Recall } from "./recall.ts";
 import { claimStrideFor, Overlap, STRIPE } from "./stripe.ts";
 
 type Brief = Omit<Use, "onlyAtomics"> & { oldest: number; privateGroups: number; ring: number };
 
-const planeBytes = (cells: number): number => alignUp(cells * CELL_BYTES, 64);
+const planeBytes = (cells: number): number =>
+  alignUp(cells * CELL_BYTES * (1 + 2 ** (SKEW.lineShift - SKEW.pageShift)), 64);
 const claimBytes = (cells: number): number => alignUp(STRIPE.claims * claimStrideFor(cells), 64);
 /** Writes, reads, and a link of half a cell for each of those. */
 const cellBytes = (cells: number): number => 3 * planeBytes(cells);
@@ -51,7 +53,8 @@ export const race: Checker = {
     },
 
     furnish({ arena, facts, pointer, shared, take }) {
-      const { sharedGranules } = raceFacts(facts);
+      const { sharedGranules, recalls } = raceFacts(facts);
+      if (recalls) arena.set(pointer, Recall.memory, take(RECALL_BYTES));
       const counts = shared.map(({ region }, at) =>
         Math.ceil(arena.get(region, Region.size) / 2 ** sharedGranules[at]),
       );

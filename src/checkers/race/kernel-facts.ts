@@ -12,7 +12,7 @@ import { type Access, mayAlias, sharedCompany } from "./spared.ts";
 /** Each group has a bit of a word. */
 const MOST_GROUPS = 32;
 
-export function raceFactsOf(kernel: KernelView, roles: RaceFacts["roles"]): RaceFacts {
+export function raceFactsOf(kernel: KernelView, roles: RaceFacts["roles"]): Omit<RaceFacts, "recalls"> {
   const { functions, sites, shared, polling } = kernel;
   const accesses = functions.flatMap(accessesOf).filter(({ site }) => roles[site].checked);
   const checked = accesses.map(({ facts }) => facts);

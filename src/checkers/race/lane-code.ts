@@ -5,20 +5,28 @@ import { Chunk } from "../../compiler/lower/chunk.ts";
 import { CURRENT, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
 import { LANES, Worker } from "../../machine/abi.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
-import { element, type I32, type I64, i32, i32x4, i64 } from "../../wasm/wat.ts";
+import { element, type I32, type I64, i32, i32x4, i64, unlikely } from "../../wasm/wat.ts";
 import { CELL_BYTES, Clash, SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS } from "./cell.ts";
-import { type CellPlan, cellPlanName } from "./cell-view.ts";
+import { type CellPlan, cellPlanName, skewed } from "./cell-view.ts";
 import { LOST, Outcome } from "./crowd.ts";
 import { conflictWith, enlist, judgeCrowd } from "./crowd-code.ts";
 import { Anywhere, PrivateGroups, RegionCells, SiteGroup } from "./layout.ts";
 import { cellOf, isStrong, OrderView, spreadOf, strengthOf, whenOf, whoOf, withoutSpread } from "./order-view.ts";
+import { Recall, Recalling, Visit } from "./recall.ts";
 
 const { worker } = CURRENT;
+const STRETCH = 8;
 const WHO_AND_HOW = (BigInt(STRENGTH_MASK | SPREAD_MASK) << 32n) | 0xffff_ffffn;
 
-/** No check is needed for a load that no other thread's write can meet, an atomic that meets only its like, or a thread's own bytes. */
+export const isPrivateShared = (site: I64): I32 => i32.and(SiteGroup.load(site), PrivateGroups.load(worker));
+
+/**
+ * No check is needed for a load that no other thread's write can meet, an atomic that meets only its like, a thread's own
+ * bytes, or an access that follows a trace.
+ */
 export function needsRaceCheck({ plan: { space, kind }, site }: AccessCode, region: I64): I32 {
-  if (space !== "global") return i32.eqz(i32.and(SiteGroup.load(site), PrivateGroups.load(worker)));
+  if (space !== "global")
+    return i32.eqz(i32.or(isPrivateShared(site), i32.eq(Recall.state.load(CURRENT.block), Recalling.following)));
   if (kind === "store") return i32.eqz(RegionCells.isPrivate.load(region));
   if (kind === "atomic") return i32.eqz(RegionCells.onlyAtomics.load(region));
   return i32.or(RegionCells.written.load(region), Anywhere.written.load(worker));
@@ -36,7 +44,8 @@ class Cells extends OrderView {
       stop();
     };
     const me = f.let("i32", this.threadNumber(lane));
-    const cellIn = (cells: I64): I64 => f.let("i64", i64.load(i64.add(cells, index)));
+    const place = f.let("i64", skewed(index));
+    const cellIn = (cells: I64): I64 => f.let("i64", i64.load(i64.add(cells, place)));
     const needPrecedent = (cell: I64): void => f.if(i32.eqz(this.hasPrecedent(cell, lanes)), giveUp);
     const needOrder = (cell: I64): void => this.ifConcurrent(cell, me, () => needPrecedent(cell));
     // Once a thread has made a plain write, every other worker's access to the cell conflicts with that one.
@@ -46,7 +55,7 @@ class Cells extends OrderView {
     if (plan.cached) f.if(i32.eqz(this.isForgotten(cellIn(this.writes))), giveUp);
     else if (plan.kind === "load") needOrder(cellIn(this.writes));
     else f.if(this.hasReads, () => needOrder(cellIn(this.reads)));
-    const pointer = f.let("i64", i64.add(this.ownCells(), index));
+    const pointer = f.let("i64", i64.add(this.ownCells(), place));
     const cell = f.let("i64", i64.load(pointer));
     f.block((done) => {
       this.ifConcurrent(cell, me, () => {
@@ -61,6 +70,42 @@ class Cells extends OrderView {
     });
   }
 
+  /** For a whole warp that comes back to cells which its lanes have written, and which no other thread has read. */
+  rewriteOwn(mask: I32, origin: I64, whenAll: () => void): void {
+    const { f } = this;
+    f.block((notSo) => {
+      notSo(i32.ne(mask, -1));
+      const start = f.let("i64", this.onlyCellOffset(origin));
+      const toReads = f.let("i64", i64.sub(this.reads, this.writes));
+      const visit = (hasReads: boolean) => (): void =>
+        f.count(0, LANES, STRETCH, (first) => {
+          const words = f.let("i64", element(worker, first, 4));
+          for (let after = 0; after < STRETCH; after++) {
+            const distance = i64.signed(i32.load(words, Worker.offsets.offset + 4 * after));
+            const index = f.let("i64", i64.add(start, this.scaleToCells(distance)));
+            const pointer = f.let("i64", i64.add(this.writes, skewed(index)));
+            const me = f.let("i64", i64.unsigned(i32.add(this.threadNumber(first), after)));
+            notSo(unlikely(i64.ne(i64.and(i64.load(pointer), WHO_AND_HOW), me)));
+            if (hasReads) {
+              const read = f.let("i64", i64.load(i64.add(pointer, toReads)));
+              f.if(i64.ne(i64.and(read, WHO_AND_HOW), me), () => notSo(i32.eqz(this.isForgotten(read))));
+            }
+            f.emit(i32.store(pointer, this.when, 4));
+          }
+        });
+      f.if(this.hasReads, visit(true), visit(false));
+      whenAll();
+    });
+  }
+
+  /** As `onlyCellOffset`, for a distance that may be negative. */
+  private scaleToCells(distance: I64): I64 {
+    const { bytes } = this.plan;
+    return bytes <= CELL_BYTES
+      ? i64.mul(distance, CELL_BYTES / bytes)
+      : i64.shr_s(distance, Math.log2(bytes / CELL_BYTES));
+  }
+
   /** Takes from `mask` the leading lanes whose cells already stand for all such reads or atomics, from anywhere. */
   skipCovered(mask: I32, offsetOf: (lane: I32) => I64, whenAll: () => void): void {
     const { f, plan } = this;
@@ -69,12 +114,12 @@ class Cells extends OrderView {
     f.block((stop) => {
       if (plan.kind === "atomic" && plan.space !== "shared") stop(i32.ne(strengthOf(this.when), STRENGTHS.device));
       f.loop((repeatIf) => {
-        const index = f.let("i64", this.onlyCellOffset(offsetOf(i32.ctz(mask))));
-        const cellIn = (cells: I64): I64 => f.let("i64", i64.load(i64.add(cells, index)));
+        const place = f.let("i64", skewed(f.let("i64", this.onlyCellOffset(offsetOf(i32.ctz(mask))))));
+        const cellIn = (cells: I64): I64 => f.let("i64", i64.load(i64.add(cells, place)));
         const own = cellIn(this.ownCells());
         stop(i32.ne(i32.and(whenOf(own), STRENGTH_MASK | SPREAD_MASK), covering));
         stop(this.isForgotten(own));
-        if (plan.lists) stop(i32.ne(i32.load(this.linkOf(i64.add(this.ownCells(), index))), LOST));
+        if (plan.lists) stop(i32.ne(i32.load(this.linkOf(i64.add(this.ownCells(), place))), LOST));
         const others = plan.kind === "load" ? this.writes : this.reads;
         f.if(this.hasReads, () => stop(i32.eqz(this.isForgotten(cellIn(others)))));
         f.set(mask, i32.and(mask, i32.sub(mask, 1)));
@@ -89,7 +134,9 @@ class Cells extends OrderView {
     const { f, plan } = this;
     const index = f.let("i64", this.cellOffset(offset));
     const me = f.let("i32", this.threadNumber(lane));
-    const [writePointer, readPointer] = [this.writes, this.reads].map((cells) => f.let("i64", i64.add(cells, index)));
+    const [writePointer, readPointer] = [this.writes, this.reads].map((cells) =>
+      f.let("i64", i64.add(cells, skewed(index))),
+    );
     this.enter(index);
     const written = f.let("i64", i64.load(writePointer));
     const read = f.let("i64", 0);
@@ -220,6 +267,7 @@ export function recordLanes(module: ModuleBuilder, plan: CellPlan): Callable<"i3
     f.if(i32.eqz(cells.isOneCell()), () => f.return(mask));
     const offsetOf = (lane: I32): I64 => placeOf(origin, lane);
     if (kind !== "store") cells.skipCovered(mask, offsetOf, () => f.return(mask));
+    if (kind === "store" && plan.space === "global") cells.rewriteOwn(mask, origin, () => f.return(i32.const(0)));
     const recorded = kind === "load" && !plan.lists ? withoutRepeats(f, mask) : mask;
     f.eachBit(recorded, (lane) =>
       cells.recordLane(lane, laneBit(lane), f.let("i64", cells.onlyCellOffset(offsetOf(lane))), () =>
@@ -258,6 +306,13 @@ export function recordBroadcast(module: ModuleBuilder, plan: CellPlan): Callable
   });
 }
 
+function strikeFromTrace(f: FunctionBuilder): void {
+  const { block } = CURRENT;
+  f.if(i32.eq(Recall.state.load(block), Recalling.learning), () =>
+    f.emit(Visit.site.store(Recall.last.load(block), 0), Recall.state.store(block, Recalling.off)),
+  );
+}
+
 /** Settles every cell of one lane's access. */
 export function settleAccess(module: ModuleBuilder, plan: CellPlan): Callable {
   const { bytes } = plan;
@@ -269,11 +324,12 @@ export function settleAccess(module: ModuleBuilder, plan: CellPlan): Callable {
     f.if(i32.gt_u(cells.granule, Math.log2(bytes)), () => f.return());
     const end = f.let("i64", i64.add(offset, bytes));
     f.loop((repeatIf) => {
-      cells.settle(lane, offset, silent, (cell, list, circumstances) =>
-        plan.lists && !plan.cached
+      cells.settle(lane, offset, silent, (cell, list, circumstances) => {
+        if (plan.space === "shared") strikeFromTrace(f);
+        return plan.lists && !plan.cached
           ? judgeCrowd(module, plan)(site, lane, region, offset, cell, list, circumstances)
-          : conflictWith(module, site, cells.threadNumber(lane), region, offset, cell, circumstances),
-      );
+          : conflictWith(module, site, cells.threadNumber(lane), region, offset, cell, circumstances);
+      });
       f.set(offset, i64.add(offset, i64.unsigned(i32.shl(1, cells.granule))));
       repeatIf(i64.lt_u(offset, end));
     });

@@ -5,6 +5,7 @@ import { WarpEpochs } from "../../services/order/layout.ts";
 import { element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS, STRONG } from "./cell.ts";
 import { HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
+import { Recall } from "./recall.ts";
 import { StripeView } from "./stripe-code.ts";
 
 const SPREAD_BITS = BigInt(SPREAD_MASK) << 32n;
@@ -56,6 +57,7 @@ export class OrderView extends StripeView {
 
   /** As `precedents.ts` does. */
   protected setPrecedent(cell: I64, theirs: I32, mine: I32): void {
+    this.f.if(this.inBlock(cell), () => this.f.emit(Recall.mayLearn.store(CURRENT.block, 0)));
     const { other, entry } = this.precedentFor(cell);
     this.f.emit(
       Precedent.warp.store(entry, other),

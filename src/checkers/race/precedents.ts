@@ -4,6 +4,7 @@ import { EPOCH } from "../../services/order/epochs.ts";
 import type { Relation } from "../../services/order/events.ts";
 import type { Moment } from "../../services/order/locks.ts";
 import { HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
+import { stopLearning } from "./recall.ts";
 
 /** Tells generated code that a thread comes after an access, and which of their neighbours do, so that it need not ask again. */
 export function setPrecedent(run: Execution, thread: number, other: Moment, { mine, theirs }: Relation): void {
@@ -12,6 +13,7 @@ export function setPrecedent(run: Execution, thread: number, other: Moment, { mi
   const own = block.warps[thread >> 5];
   const entry =
     own + WarpPrecedents.offset + (Math.imul(warp, PRECEDENTS.factor) >>> PRECEDENTS.shift) * PRECEDENTS.bytes;
+  if (other.blockFirst === block.firstThread) stopLearning(run);
   arena.set(own, HasPrecedents, 1);
   arena.set(entry, Precedent.warp, warp);
   arena.set(entry, Precedent.bound, other.when | (EPOCH - 1));

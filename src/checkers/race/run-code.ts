@@ -3,8 +3,8 @@ import { LANES, Worker } from "../../machine/abi.ts";
 import { WarpEpochs } from "../../services/order/layout.ts";
 import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, type I32, type I64, i32, i32x4, i64, type V128, v128 } from "../../wasm/wat.ts";
-import { CELL_BYTES, SPREAD_MASK, Spread, STRENGTH_MASK } from "./cell.ts";
-import { type CellPlan, cellPlanName } from "./cell-view.ts";
+import { CELL_BYTES, SKEW, SPREAD_MASK, Spread, STRENGTH_MASK } from "./cell.ts";
+import { type CellPlan, cellPlanName, skewed } from "./cell-view.ts";
 import { StripeView } from "./stripe-code.ts";
 
 const { splat } = i32x4;
@@ -22,8 +22,11 @@ class CellRun extends StripeView {
   record(first: I32, count: I32, offset: I64, giveUp: () => void): void {
     const { f, plan } = this;
     const index = f.let("i64", this.onlyCellOffset(offset));
+    const last = f.let("i64", element(index, i32.sub(count, 1), CELL_BYTES));
+    f.if(i64.ge_u(i64.xor(index, last), 2 ** SKEW.pageShift), giveUp);
     this.enter(index);
-    this.enter(element(index, i32.sub(count, 1), CELL_BYTES));
+    this.enter(last);
+    f.set(index, skewed(index));
     const me = f.let("v128", i32x4.add(splat(this.threadNumber(first)), i32x4.const(0, 1, 2, 3)));
     const mine = { who: me, when: f.let("v128", splat(this.when)) };
     f.count(0, count, 4, () => {

@@ -7,7 +7,7 @@ import { WarpEpochs } from "../../services/order/layout.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { atomic, element, type I32, type I64, i32, i32x4, i64, type Operand } from "../../wasm/wat.ts";
 import { CELL_BYTES } from "./cell.ts";
-import { type CellPlan, CellView, cellPlanName, granuleOf } from "./cell-view.ts";
+import { type CellPlan, CellView, cellPlanName, granuleOf, skewed } from "./cell-view.ts";
 import { OldestInFlight, RegionCells } from "./layout.ts";
 import { CLAIM, PATTERN, SPILLED, STRIPE } from "./stripe.ts";
 
@@ -108,7 +108,7 @@ const spill = (module: ModuleBuilder): Callable =>
       const pattern = f.let("i32", patternOf(claim));
       const reads = f.let("i32", i32.and(pattern, PATTERN.reads));
       const cells = i64.select(reads, RegionCells.reads.load(region), RegionCells.writes.load(region));
-      const first = f.let("i64", i64.add(cells, i64.mul(stripe, STRIPE.cells * CELL_BYTES)));
+      const first = f.let("i64", i64.add(cells, skewed(i64.mul(stripe, STRIPE.cells * CELL_BYTES))));
       const step = f.let("i32", i32.add(i32.and(i32.shr_u(pattern, PATTERN.stepShift), PATTERN.stepMask), 1));
       const behind = f.let("i32", i32.sub(i32.and(pattern, 2 ** PATTERN.stepShift - 1), STRIPE.cells));
       f.if(reads, () => f.emit(RegionCells.hasReads.store(region, 1)));

@@ -156,10 +156,17 @@ export function truncate(value: Linear): Maybe {
   return sum(32, "add", low(value.origin), product(32, affine(value.base, value.x, value.y), low(value.scale)));
 }
 
+/** How far the last lane's value lies above the first's, where that is known and all others lie between. */
+export function spreadOf({ x: { constant: x }, y: { constant: y } }: Linear, rowLanes: number): bigint | undefined {
+  if (x === undefined || y === undefined || x < 0n || y < 0n) return undefined;
+  const spread = x * BigInt(rowLanes - 1) + y * BigInt(32 / rowLanes - 1);
+  return spread < 2n ** 31n ? spread : undefined;
+}
+
 /** The low bits in which lanes differ, where those never carry into the bits of the base. */
-function laneBits({ base, x, y }: Linear, rowLanes: number): bigint | undefined {
-  if (x.constant === undefined || y.constant === undefined || x.constant < 0n || y.constant < 0n) return undefined;
-  const spread = x.constant * BigInt(rowLanes - 1) + y.constant * BigInt(32 / rowLanes - 1);
+function laneBits(value: Linear, rowLanes: number): bigint | undefined {
+  const [{ base }, spread] = [value, spreadOf(value, rowLanes)];
+  if (spread === undefined) return undefined;
   const width = spread === 0n ? 0 : spread.toString(2).length;
   return width <= base.zeros ? (1n << BigInt(width)) - 1n : undefined;
 }
@@ -176,19 +183,18 @@ function shiftRight(sign: "s" | "u", value: Linear, amount: Linear, rowLanes: nu
 function mask(value: Linear, bits: Linear, rowLanes: number): Maybe {
   const [kept, differing] = [knownValue(bits), laneBits(value, rowLanes)];
   if (kept === undefined || differing === undefined) return undefined;
-  const base = word.and(value.base, bits.base);
+  const base = kept >= 0n && kept >> BigInt(value.base.zeros) === 0n ? ZERO : word.and(value.base, bits.base);
   if ((kept & differing) === 0n) return uniform(base);
   return (kept & differing) === differing ? affine(base, value.x, value.y) : undefined;
 }
 
 /** Compilers write `or` for a sum that cannot carry. */
-function disjointOr(bits: 32 | 64, value: Linear, other: Linear): Maybe {
+function disjointOr(bits: 32 | 64, value: Linear, other: Linear, rowLanes: number): Maybe {
   const inner = Math.min(value.base.zeros, value.x.zeros, value.y.zeros);
   const zeros = value.form === "wide" ? Math.min(value.origin.zeros, value.scale.zeros + inner) : inner;
-  const added = knownValue(other);
-  return added !== undefined && added >= 0n && added >> BigInt(zeros) === 0n
-    ? sum(bits, "add", value, other)
-    : undefined;
+  const [least, spread] = [other.base.constant, spreadOf(other, rowLanes)];
+  if (other.form === "wide" || least === undefined || spread === undefined || least < 0n) return undefined;
+  return (least + spread) >> BigInt(zeros) === 0n ? sum(bits, "add", value, other) : undefined;
 }
 
 type Rule = (inputs: Linear[], rowLanes: number) => Maybe;
@@ -208,7 +214,7 @@ for (const bits of [32, 64] as const) {
   define(typed("mul.lo"), ([a, b]) => product(bits, a, b));
   define(typed("mad.lo"), ([a, b, c]) => sum(bits, "add", product(bits, a, b), c));
   define(typed("shl"), ([a, b]) => shiftLeft(bits, a, b));
-  define(typed("or"), ([a, b]) => disjointOr(bits, a, b));
+  define(typed("or"), ([a, b], rowLanes) => disjointOr(bits, a, b, rowLanes) ?? disjointOr(bits, b, a, rowLanes));
 }
 for (const sign of ["s", "u"] as const) {
   const wide = (a: Linear, b: Linear): Maybe => product(64, extend(a, sign === "s"), extend(b, sign === "s"));

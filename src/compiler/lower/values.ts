@@ -10,8 +10,9 @@ import type { FunctionContext } from "./context.ts";
 import { planesOf } from "./frame-layout.ts";
 
 type Deferred = { form: "deferred"; quad: Quad };
-/** Of the fused loop. */
-const SHORT_LOOP = 6;
+/** The fused loop is also written out, chunk by chunk, where it has so few steps and the warp so many lanes. */
+const SHORT_WORK = 6;
+const MANY_LANES = 8;
 
 /** A varying predicate is a bit per lane; other varying values lie in the frame, or are still to be computed. */
 type Binding = Linear | { form: "bits"; wat: I32 } | { form: "plane"; offset: number } | Deferred;
@@ -187,22 +188,26 @@ export class Values {
       const offset = this.isLiveOut(register) ? layout.home(register) : this.temporary(planesOf(kind));
       return { register, result, kind, bits: undefined, offset };
     });
+    const isSpared = (register: Register): boolean => this.isLiveOut(register) && this.isHeld(register);
     const turn = (isWhole: boolean) => (chunk: Chunk) => {
       for (const work of this.deferred) work(chunk);
       for (const each of this.context.functionHooks) each.chunkEnd?.(chunk);
       for (const { register, result, kind, bits, offset } of kept) {
-        const spares = !isWhole && this.isLiveOut(register) && this.isHeld(register);
         if (bits) chunk.gather(bits, result.quad[0]);
-        else chunk.store(FRAME, offset, kind, result.quad, spares ? MASK : undefined);
+        else chunk.store(FRAME, offset, kind, result.quad, !isWhole && isSpared(register) ? MASK : undefined);
       }
     };
     const loop = (): void => f.scope(() => Chunk.each(f, MASK, variant.rowLanes, turn(false)));
-    if (this.context.isLarge || this.deferred.length > SHORT_LOOP) loop();
+    // Lanes that a branch has set aside are mostly none; those that have left a loop are mostly some.
+    const { index } = this.block;
+    const isInLoop = fn.loops.some(({ header, latch }) => header <= index && index <= latch);
+    const needsAll = !isInLoop && kept.some(({ register, bits }) => !bits && isSpared(register));
+    if (this.context.isLarge || this.deferred.length > (isInLoop ? 2 : 1) * SHORT_WORK) loop();
     else {
       f.block((done) => {
-        f.block((partial) => {
-          partial(i32.ne(MASK, -1));
-          Chunk.allUnlessDoubtful(f, variant.rowLanes, turn(true), partial);
+        f.block((few) => {
+          few(needsAll ? i32.ne(MASK, -1) : i32.lt_u(i32.popcnt(MASK), MANY_LANES));
+          Chunk.allUnlessDoubtful(f, variant.rowLanes, turn(needsAll), few);
           done(1);
         });
         loop();

@@ -16,6 +16,7 @@ import {
 import type { AccessCode, AccessHooks } from "../hooks.ts";
 import type { NodeOf } from "../ir.ts";
 import type { KernelContext } from "../lower/context.ts";
+import { awaitsChange } from "./current.ts";
 
 /** All that shapes the code of an access. Accesses with one plan share their helper functions. */
 export interface AccessPlan {
@@ -96,13 +97,13 @@ export const wants = ({ checks }: AccessPlan, hook: keyof AccessHooks): boolean 
 const PERFORMING_HOOKS = ["tryBroadcast", "tryCopy", "tryRun", "lanes", "interleave"] as const;
 
 /** Whether there can be times at which lanes are moved with no checker's part in it. */
-export const mayBeIdle = ({ kind, countsChanges, checks }: AccessPlan): boolean =>
+export const mayBeIdle = ({ kind, checks }: AccessPlan): boolean =>
   kind !== "atomic" &&
-  !countsChanges &&
   checks.every((each) => !each.laneByLane && (each.busy || !PERFORMING_HOOKS.some((hook) => each[hook])));
 
 export function leaveIfBusy(code: AccessCode, region: I64, leaveIf: (condition: I32) => void): void {
   if (!mayBeIdle(code.plan)) return leaveIf(i32.const(1));
+  if (code.plan.countsChanges) leaveIf(awaitsChange);
   for (const { busy } of code.plan.checks) if (busy) leaveIf(busy(code, region));
 }
 

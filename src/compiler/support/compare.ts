@@ -2,7 +2,7 @@
 import { LANES } from "../../machine/abi.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { type I32, type I64, i32, i32x4, i64 } from "../../wasm/wat.ts";
-import { type Linear, unknown, wordOf } from "../analysis/linear.ts";
+import { type Linear, spreadOf, unknown, wordOf } from "../analysis/linear.ts";
 import { Chunk } from "../lower/chunk.ts";
 
 const COMPARISON = /^setp\.(?:(eq|ne)\.[bsu]|(lt|le|gt|ge)\.([su]))32$/;
@@ -19,7 +19,7 @@ export function compareAffine(module: ModuleBuilder, name: string, rowLanes: num
   return (f, value, bound) => {
     const base = wordOf(value.base);
     const inFull = compareLanes(module, test, rowLanes)(base, value.x.wat, value.y.wat, bound);
-    const reach = reachOf(value, rowLanes);
+    const reach = spreadOf(value, rowLanes);
     if (reach === undefined) return inFull;
     const bits = f.let("i32", i32.sub(0, i32[test](base, bound)));
     // The bound divides the lanes if it lies between two of them, on the side that the relation gives it.
@@ -29,13 +29,6 @@ export function compareAffine(module: ModuleBuilder, name: string, rowLanes: num
     if (relation) f.rarely(i32.lt_u(i32.sub(wrapsAt, base), reach), () => f.set(bits, inFull));
     return bits;
   };
-}
-
-/** How far the last lane's value lies above the first's, where that is known and all others lie between. */
-function reachOf({ x: { constant: x }, y: { constant: y } }: Linear, rowLanes: number): bigint | undefined {
-  if (x === undefined || y === undefined || x < 0n || y < 0n) return undefined;
-  const reach = x * BigInt(rowLanes - 1) + y * BigInt(LANES / rowLanes - 1);
-  return reach < 2n ** 31n ? reach : undefined;
 }
 
 const compareLanes = (module: ModuleBuilder, test: Test, rowLanes: number): Callable<"i32"> =>

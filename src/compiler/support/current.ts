@@ -63,6 +63,9 @@ export function across(f: FunctionBuilder, vector: V128, pick: (a: V128, b: V128
   return i32x4.extract(pick(pairs, i32x4.shuffle(pairs, pairs, [1, 0, 3, 2])), 0);
 }
 
+/** No change to memory has been counted since the engine last looked. */
+export const awaitsChange = i32.eq(Worker.changes.load(worker), Worker.changesSeen.load(worker));
+
 const STRETCH = 8;
 
 /** Visits lanes in order, with their words of `Worker.offsets`: one at a time, or in a whole warp several at once. */
@@ -79,6 +82,14 @@ export function eachStretch(f: FunctionBuilder, mask: I32, body: (first: I32, di
     () => f.count(0, LANES, STRETCH, visit(STRETCH)),
     () => f.eachBit(mask, visit(1)),
   );
+}
+
+/** The same with each lane's place. */
+export function eachPlace(f: FunctionBuilder, mask: I32, origin: I64, body: (lane: I32, place: I64) => void): void {
+  eachStretch(f, mask, (first, distances) => {
+    for (const [after, distance] of distances.entries())
+      body(i32.add(first, after), f.let("i64", i64.add(origin, i64.signed(distance))));
+  });
 }
 
 /** For a uniform access: all lanes are at its origin. */

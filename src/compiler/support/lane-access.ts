@@ -2,7 +2,7 @@
 
 import { Region, Worker } from "../../machine/abi.ts";
 import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
-import { type Expr, type I32, type I64, type IntegerType, i32, i64 } from "../../wasm/wat.ts";
+import { type Expr, type I32, type I64, type IntegerType, i32, i64, unlikely } from "../../wasm/wat.ts";
 import type { AccessCode, Run } from "../hooks.ts";
 import {
   type AccessPlan,
@@ -14,7 +14,7 @@ import {
   planeOffset,
   wants,
 } from "./access-plan.ts";
-import { CURRENT, placeOf } from "./current.ts";
+import { awaitsChange, CURRENT, placeOf } from "./current.ts";
 import { fetchAhead, moveRun } from "./move-run.ts";
 import { performLanes } from "./perform.ts";
 
@@ -44,13 +44,14 @@ export function laneAccess(module: ModuleBuilder, plan: AccessPlan): Callable {
       const isSilent = (lane: I32, offset: I64): I32 =>
         changesNothing(plan, i64.add(Region.data.load(region), offset), laneOf(plan, planes, lane));
       if (plan.countsChanges && plan.kind === "store") {
-        f.block((counted) =>
+        f.block((counted) => {
+          counted(i32.eqz(awaitsChange));
           f.eachBit(mask, (lane) => {
             const changes = f.let("i32", i32.eqz(isSilent(lane, f.let("i64", placeOf(origin, lane)))));
             f.emit(Worker.changes.increase(worker, changes));
             counted(changes);
-          }),
-        );
+          });
+        });
       }
       const interleave = plan.checks.find((each) => each.interleave)?.interleave;
       if (interleave) interleave(code, { ...group, perform, changesNothing: isSilent });
@@ -88,7 +89,11 @@ export function performRun(
   for (const each of plan.checks) each.tryRun?.(code, { ...run, count: i32.const(count), bytes, planes }, giveUp);
   const pointer = f.let("i64", i64.add(Region.data.load(run.region), run.offset));
   const lanes = f.let("i64", laneOf(plan, planes, run.first));
-  const move = (known: I32 | number) => () => moveRun(f, plan, pointer, lanes, known);
+  const move = (known: I32 | number) => (): void => {
+    const moveAs = (countsChanges: boolean) => () => moveRun(f, { ...plan, countsChanges }, pointer, lanes, known);
+    if (plan.countsChanges) f.if(unlikely(awaitsChange), moveAs(true), moveAs(false));
+    else moveAs(false)();
+  };
   if (plan.elements === 1 && !isKnown) f.if(i32.eq(count, plan.rowLanes), move(plan.rowLanes), move(count));
   else move(count)();
   fetchAhead(module, f, plan, run.region, run.offset);
