@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { runKernel, unset } from "./harness.ts";
+import { openGpu, runKernel, unset } from "./harness.ts";
 
 const read = (name) => readFileSync(new URL(`fixtures/${name}`, import.meta.url), "utf8");
 const [source, ptx] = [read("unset.cu"), read("unset.ptx")];
@@ -30,4 +30,11 @@ test.each([
   ["tailOfAReduction", /element (5\d|6[0-3]) of `s`/],
 ])("%s names the memory that was first unset", async (name, memory) => {
   expect((await findingsOf(name))[0].message.en).toMatch(memory);
+});
+
+test("a field that every warp leaves out is followed only so often, and the rest is counted", async () => {
+  const { gpu, launch } = openGpu({ checks: ["init"] });
+  await launch(ptx, "fieldLeftOutOfAResult", { grid: 300, args: [new Int32Array(256), new Int32Array(256), 0] });
+  expect([gpu.findings(), gpu.unchecked().map(({ count }) => count)]).toEqual([[], [300 - 256]]);
+  await gpu.close();
 });

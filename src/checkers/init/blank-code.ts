@@ -167,6 +167,7 @@ class BlankCode implements Inflow {
     if (node.op === "shuffle") return this.later(() => shuffleBlanks(module)(MASK, inputs[0].bits));
     const passage = node.op === "compute" ? passageOf(node) : "copies";
     if (node.op === "compute" && passage === "selects") return this.select(node, inputs, values);
+    if (passage === "and" || passage === "or") return this.combine(node, passage, inputs, values);
     const blank = inputs.filter((each) => each !== NO_LANES);
     if (passage === "copies" && blank.length === 1) return blank[0];
     const union = this.later(() => i64.or(...blank.map(({ bits }) => bits)));
@@ -178,6 +179,16 @@ class BlankCode implements Inflow {
     return this.later(() =>
       i64.or(i64.xor(b.bits, i64.and(i64.xor(a.bits, b.bits), inBothWords(chosen))), worked(condition.bits)),
     );
+  }
+
+  /** A blank predicate matters unless the other one settles the result. */
+  private combine(node: Node, logic: "and" | "or", inputs: BlankLanes[], values: Values): BlankLanes {
+    const terms = [0, 1]
+      .filter((at) => inputs[at] !== NO_LANES)
+      .map((at) => ({ own: inputs[at], other: inputs[1 - at], bits: this.bitsOf(node.inputs[1 - at], values) }));
+    const passing = ({ other, bits }: (typeof terms)[number]): I64 =>
+      inBothWords(i32.or(logic === "and" ? bits : i32.not(bits), i32.wrap(other.bits)));
+    return this.later(() => i64.or(...terms.map((term) => i64.and(term.own.bits, passing(term)))));
   }
 
   private bitsOf(predicate: Source, values: Values): I32 {

@@ -15,8 +15,8 @@ import {
 } from "../../compiler/ir.ts";
 import { describeComputation } from "../../services/tracing/computations.ts";
 
-/** `copies`, `selects` and `works` give a wholly blank result. Other computations may give one that is so in part. */
-export type Passage = "copies" | "selects" | "works" | undefined;
+/** How a computation gives a result that is wholly blank or not at all. Others may give one that is so in part. */
+export type Passage = "copies" | "selects" | "works" | "and" | "or" | undefined;
 
 export function passageOf(node: NodeOf<"compute">): Passage {
   const { rule, words, inputWidths, outputWidths } = describeComputation(node);
@@ -25,6 +25,9 @@ export function passageOf(node: NodeOf<"compute">): Passage {
       return inputWidths.length === 1 ? "copies" : undefined;
     case "resize":
       return outputWidths[0] <= inputWidths[0] ? "copies" : undefined;
+    case "and":
+    case "or":
+      return outputWidths[0] === 1 ? rule : undefined;
     case "union":
       return "copies";
     case "select":

@@ -4,6 +4,7 @@ import type { Thread } from "../../engine/incidents.ts";
 import type { SiteFacts } from "../../machine/compiled.ts";
 import type { Origin } from "../../services/tracing/marks.ts";
 import { Taints } from "../../services/tracing/taints.ts";
+import { Allowance } from "./allowance.ts";
 
 export const isUsers = ({ location, inLibrary }: SiteFacts): boolean => location !== undefined && !inLibrary;
 
@@ -22,7 +23,7 @@ export class BlankValues {
 
   enter(read: BlankRead, step: number, register: number, lanes: number, computed: number): void {
     const { run } = this;
-    if (this.reported.has(read.site)) return;
+    if (this.reported.has(read.site) || !run.own(Allowance).covers(read.site, -1 - step)) return;
     const markOf = (lane: number) => {
       const thread = run.threadAt(lane);
       const origin: Origin = { usedAt: (use) => this.report(read, thread, use) };

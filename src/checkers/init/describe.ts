@@ -52,4 +52,8 @@ export const UNSET_VARIABLE_INCIDENT: IncidentKind<"unset-variable"> = {
       related: useOf(scene, incident, use),
     });
   },
+  // PTX does not name variables, and one is often used on many lines.
+  sameCause: (kept, added) =>
+    kept.kernel === added.kernel || lineOf(kept.finding.location) === lineOf(added.finding.location),
+  remains: ({ location, message }) => relate(message, location),
 };

@@ -3,15 +3,23 @@
 import type { Checker } from "../../engine/checker.ts";
 import { lineOf } from "../../findings/line-key.ts";
 import type { Unchecked } from "../../findings/report.ts";
+import type { Text } from "../../findings/text.ts";
 import { Region, Warp } from "../../machine/abi.ts";
 import { tracing } from "../../services/tracing/index.ts";
+import { Allowance } from "./allowance.ts";
 import { BlankValues } from "./blank-values.ts";
 import { UNSET_INCIDENT, UNSET_VARIABLE_INCIDENT } from "./describe.ts";
 import { BlockBits, RegionBits } from "./layout.ts";
-import { scratchReads } from "./messages.ts";
+import { beyondAllowance, scratchReads } from "./messages.ts";
 import { SetBits, setBitsLength } from "./set-bits.ts";
 import { SetBitsShadow } from "./shadow.ts";
 import { CALLOUTS, UnsetValues } from "./unset-values.ts";
+
+/** What was let pass at a site, and how often. */
+type Passed = [what: Text, site: number, count: number];
+
+const passed = (what: Text, counts?: Map<number, number>): Passed[] =>
+  [...(counts ?? [])].map(([site, count]) => [what, site, count]);
 
 export const init: Checker = {
   name: "init",
@@ -40,7 +48,12 @@ export const init: Checker = {
     read: (run, ...where) => run.own(UnsetValues).read(...where),
     finish(run) {
       const [unset, blank] = [run.existing(UnsetValues), run.existing(BlankValues)];
-      return (unset ?? blank) && [...(unset?.excused ?? []), ...(blank?.excused ?? [])];
+      if (!unset && !blank) return undefined;
+      return [
+        ...passed(scratchReads, unset?.excused),
+        ...passed(scratchReads, blank?.excused),
+        ...passed(beyondAllowance, run.existing(Allowance)?.exceeded),
+      ];
     },
     wrote: ({ arena }, region, offset, length) => new SetBits(arena).mark(region, offset, length, true),
   },
@@ -55,11 +68,11 @@ export const init: Checker = {
         shadow.beforeLaunch(prepared, resolve);
         return {
           end(brought) {
-            for (const counts of brought as [number, number][][])
-              for (const [site, count] of counts) {
+            for (const counts of brought as Passed[][])
+              for (const [what, site, count] of counts) {
                 const location = scene().locate(site);
-                const known = excused.get(lineOf(location));
-                excused.set(lineOf(location), { what: scratchReads, location, count: count + (known?.count ?? 0) });
+                const key = `${what.en} ${lineOf(location)}`;
+                excused.set(key, { what, location, count: count + (excused.get(key)?.count ?? 0) });
               }
             for (const allocation of prepared.globalRoots.map(resolve)) if (allocation) shadow.afterLaunch(allocation);
           },

@@ -52,6 +52,11 @@ export const giveStartingValue: Text = {
   zh: "给它一个初值，例如 `float sum = 0`；累加器片段请用 `fill_fragment`",
 };
 
+export const beyondAllowance: Text = {
+  en: "warps whose unset variables or bit-fields were not followed, after many at that place had done no harm",
+  zh: "线程束中未赋值的变量或位域没有继续跟踪，因为该处此前的许多线程束都没有出错",
+};
+
 export const scratchReads: Text = {
   en: "a toolkit header's reads of unset parts of its own scratch space or of a tile",
   zh: "工具包头文件读取自身临时空间或分块中未赋值的部分",

@@ -15,12 +15,15 @@ export class SetBits {
   constructor(private readonly arena: Arena) {}
 
   /** For accesses of at most 32 bytes to a region that is not all set: from an offset to a bit for each byte that is not wholly set. */
-  reader(region: number, length: number): (offset: number) => number {
+  reader(region: number, length: number, partsCountAsSet: boolean): (offset: number) => number {
     const bits = this.arena.get(region, RegionBits.setBits);
     const wanted = (2 ** length - 1) | 0;
     return (offset) => {
       const [first, skipped] = [bits + Math.floor(offset / 4), offset & 3];
-      const inWord = (word: number): number => this.arena.byte(first + word) & WHOLE_WORD;
+      const inWord = (word: number): number => {
+        const states = this.arena.byte(first + word);
+        return (partsCountAsSet ? states | (states >> 4) : states) & WHOLE_WORD;
+      };
       let set = inWord(0) >> skipped;
       for (let at = 4 - skipped, word = 1; at < length; at += 4, word++) set |= inWord(word) << at;
       return ~set & wanted;

@@ -8,6 +8,7 @@ import { bytesOf } from "../../machine/compiled.ts";
 import { firstLane, lanesIn } from "../../machine/lanes.ts";
 import { bitsOfBytes, byteOf, isUsedByStore, type Mark, type Origin } from "../../services/tracing/marks.ts";
 import { Taints } from "../../services/tracing/taints.ts";
+import { Allowance } from "./allowance.ts";
 import { BlankValues, isUsers } from "./blank-values.ts";
 import { HostWrites } from "./host-writes.ts";
 import { SetBits } from "./set-bits.ts";
@@ -83,7 +84,8 @@ export class UnsetValues {
     const lanes = run.arena.get(region, Region.hostVisible) ? run.own(HostWrites).untouched(all, region, start) : all;
     const { elements, elementBytes, kind } = access;
     // An atomic has set its bytes by now.
-    const unsetAt = kind === "atomic" ? () => 1 : this.setBits.reader(region, bytesOf(access));
+    const skipsParts = this.setBits.hasParts(region) && !run.own(Allowance).covers(site);
+    const unsetAt = kind === "atomic" ? () => 1 : this.setBits.reader(region, bytesOf(access), skipsParts);
     const isScratch = inLibrary && place.space !== "global" && kind === "load";
     const isExcused = isScratch && (this.excused.has(site) || !this.mayShowScratch());
     const use = kind === "atomic" ? site : this.reported.get(site);
@@ -118,6 +120,7 @@ export class UnsetValues {
     const values = this.taints.leavingAt(site);
     const leavesKernel = run.placeOf(region, start).space === "global";
     const [parked, data] = [run.block.own(Parked).words, run.arena.get(region, Region.data)];
+    let keepsParts: boolean | undefined;
     this.setBits.unsetAll(region, elementBytes, (unset) => {
       for (const lane of lanesIn(lanes)) {
         for (const [element, marks] of values.entries()) {
@@ -125,8 +128,11 @@ export class UnsetValues {
           if (!mark || isUsedByStore(mark, leavesKernel) || this.isSpent(mark.origin)) continue;
           const offset = start + run.offsets[lane] + element * elementBytes;
           unset(offset, wholeBytes(mark.low) | (wholeBytes(mark.high) << 4));
-          for (let byte = 0; byte < elementBytes; byte++)
-            if (byteOf(mark, byte) % 0xff !== 0) this.setBits.markInPart(region, offset + byte, byteOf(mark, byte));
+          for (let byte = 0; byte < elementBytes; byte++) {
+            if (byteOf(mark, byte) % 0xff === 0) continue;
+            keepsParts ??= run.own(Allowance).covers(site);
+            if (keepsParts) this.setBits.markInPart(region, offset + byte, byteOf(mark, byte));
+          }
           for (let at = 0; at < elementBytes && !leavesKernel; at += 4)
             parked.set(Math.floor((data + offset + at) / 4), mark);
         }

@@ -17,10 +17,24 @@ interface Opened extends Operand {
   inherited?: StoredInfinity;
 }
 
+/** Much quicker than a test of each. A sum of doubles may also just overflow. */
+function hasFiniteSum(values: Numbers): boolean {
+  let [a, b, c, d, at] = [0, 0, 0, 0, 0];
+  for (; at + 4 <= values.length; at += 4) {
+    a += values[at];
+    b += values[at + 1];
+    c += values[at + 2];
+    d += values[at + 3];
+  }
+  for (; at < values.length; at++) a += values[at];
+  return Number.isFinite(a + b + c + d);
+}
+
 function specialsIn({ values, type: { parts, float }, stride }: Opened): Specials {
   const found = { nan: -1, infinity: -1 };
   const overflow = float?.overflow ?? Number.POSITIVE_INFINITY;
   const hasGaps = stride !== undefined && stride.pitch > stride.width;
+  if (!hasGaps && overflow === Number.POSITIVE_INFINITY && hasFiniteSum(values)) return found;
   const [width, pitch] = hasGaps ? [stride.width * parts, stride.pitch * parts] : [values.length, values.length];
   for (let start = 0; start < values.length; start += pitch) {
     for (let at = start, end = Math.min(values.length, start + width); at < end; at++) {
