@@ -7,14 +7,14 @@ import * as say from "./messages.ts";
 
 declare module "../../engine/incidents.ts" {
   interface Details {
-    unset: { place: Place; use: number };
+    unset: { place: Place; use: number; inPart: boolean };
     "unset-variable": { use: number; onSomePaths?: boolean };
   }
 }
 
 export const UNSET_INCIDENT: IncidentKind<"unset"> = {
   describe(scene, incident) {
-    const { place, use } = incident.detail;
+    const { place, use, inPart } = incident.detail;
     const { access } = scene.site(incident.site);
     const kind = access?.kind ?? "load";
     const memory = scene.describe(place);
@@ -26,6 +26,7 @@ export const UNSET_INCIDENT: IncidentKind<"unset"> = {
         : access
           ? say.elementOfLocal
           : byteOf(memory.name, place.offset),
+      inPart,
     );
     return error(scene, incident, "uninitialized-read", message, say.INITIALISE[place.space], {
       label: say.unsetLabel(kind),

@@ -2,9 +2,9 @@ import { type Access, type Act, NOUNS, VERBS } from "../../engine/describe/words
 import type { Advice } from "../../findings/finding.ts";
 import type { Text } from "../../findings/text.ts";
 
-export const unsetRead = ({ kernel, access }: Act, what: Text): Text => ({
-  en: `\`${kernel}\` ${access === "atomic" ? VERBS.atomic.en : "uses"} ${what.en}, which nothing has written`,
-  zh: `\`${kernel}\` ${access === "atomic" ? VERBS.atomic.zh : "使用"}了 ${what.zh}，但它从未被写入`,
+export const unsetRead = ({ kernel, access }: Act, what: Text, inPart: boolean): Text => ({
+  en: `\`${kernel}\` ${access === "atomic" ? VERBS.atomic.en : "uses"} ${what.en}, ${inPart ? "some bits of which" : "which"} nothing has written`,
+  zh: `\`${kernel}\` ${access === "atomic" ? VERBS.atomic.zh : "使用"}了 ${what.zh}，但它${inPart ? "的某些位" : ""}从未被写入`,
 });
 
 export const unsetLabel = (access: Access): Text => ({

@@ -43,6 +43,8 @@ class UnsetRead implements Origin {
     readonly site: number,
     readonly thread: Thread,
     readonly place: Place,
+    /** Its first byte is set in part. */
+    readonly inPart: boolean,
   ) {}
 
   usedAt(use: number): void {
@@ -151,7 +153,7 @@ export class UnsetValues {
       (parked?.origin ?? this.readOf(site, lane, region, first)).usedAt(site);
   }
 
-  report({ site, thread, place }: UnsetRead, use: number, lanes?: number): void {
+  report({ site, thread, place, inPart }: UnsetRead, use: number, lanes?: number): void {
     const { run } = this;
     const { inLibrary, access } = run.kernel.facts.sites[site];
     if (run.block.doomed) return;
@@ -161,7 +163,7 @@ export class UnsetValues {
       return;
     }
     this.reported.set(site, use);
-    run.record("unset", { site, thread, lanes }, () => ({ place, use: run.blame(use) }));
+    run.record("unset", { site, thread, lanes }, () => ({ place, use: run.blame(use), inPart }));
   }
 
   /** Of a word, from a bit for each of its bytes that is not wholly set. */
@@ -173,7 +175,8 @@ export class UnsetValues {
   }
 
   private readOf(site: number, lane: number, region: number, offset: number): UnsetRead {
-    return new UnsetRead(this, site, this.run.threadAt(lane), this.run.placeOf(region, offset));
+    const inPart = this.setBits.hasParts(region) && this.setBits.unsetBitsOf(region, offset) !== 0xff;
+    return new UnsetRead(this, site, this.run.threadAt(lane), this.run.placeOf(region, offset), inPart);
   }
 
   /** What a library has itself loaded and parked counts as its scratch space. */

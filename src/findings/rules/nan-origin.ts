@@ -9,11 +9,13 @@ export const nanOrigin = defineRule({
       "A NaN is born of `0 / 0`, `inf - inf`, `0 × inf` or an argument outside a function's domain, " +
       "and spreads to everything computed from it; CUDA reports nothing. The finding is at the line where the NaN, " +
       "or the infinity behind it, was born, and shows the operands and the store that let it out. " +
+      "Calls of cuBLAS and cuFFT are watched too. " +
       "A NaN that is discarded, or that came in with the data, is not reported. Keep values in range, " +
       "as a softmax does by subtracting the maximum, or handle the special case.",
     zh:
       "`0 / 0`、`inf - inf`、`0 × inf` 或超出函数定义域的参数都会产生 NaN，并传染给由它算出的一切，" +
       "而 CUDA 不会报告任何错误。诊断指向 NaN（或导致它的无穷大）产生的那一行，并给出操作数和把它写出去的位置。" +
+      "对 cuBLAS 和 cuFFT 的调用也会检查。" +
       "被丢弃的 NaN 以及输入数据自带的 NaN 不会被报告。请让数值保持在范围之内（例如 softmax 先减去最大值），" +
       "或者单独处理特殊情况。",
   },
