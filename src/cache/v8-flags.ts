@@ -1,3 +1,5 @@
+import { readdirSync } from "node:fs";
+import { constants, getPriority, setPriority } from "node:os";
 import { setFlagsFromString } from "node:v8";
 
 /** What undoes the other flags that a flag changes. */
@@ -7,6 +9,21 @@ const changed = new Set<string>();
 
 /** Optimising the grammar's huge lexer takes longer than a whole check, and the process would wait for it. */
 export const stopOptimisingWasm = (): void => setV8Flag("--liftoff-only");
+
+const COSTLY_PHASES = ["inlining", "inline-array-builtins", "loop-peeling", "escape", "load-elimination"];
+const THREADS = "/proc/self/task";
+const BACKGROUND_NICENESS = 5;
+
+/** For a short command: V8's optimiser skips its costly phases, and its four threads give way to the main one. */
+export function hurryOptimiser(): void {
+  for (const phase of COSTLY_PHASES) setV8Flag(`--no-turbo-${phase}`);
+  const niceness = Math.min(constants.priority.PRIORITY_LOW, getPriority() + BACKGROUND_NICENESS);
+  try {
+    for (const thread of readdirSync(THREADS).map(Number)) if (thread !== process.pid) setPriority(thread, niceness);
+  } catch {
+    // Only Linux lists threads there, and a sandbox may refuse.
+  }
+}
 
 /** For a run that keeps many small objects: V8 would answer that with ever more room for garbage. */
 export function keepHeapSmall(): void {

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import type { Command } from "commander";
-import { setV8Flag, stopOptimisingWasm } from "../../cache/v8-flags.ts";
+import { hurryOptimiser, stopOptimisingWasm } from "../../cache/v8-flags.ts";
 import type { Device } from "../../devices/device.ts";
 import type { Language } from "../../findings/text.ts";
 import { UsageError } from "../../findings/usage-error.ts";
@@ -16,8 +16,8 @@ import { addExamples, addReportOptions } from "../options.ts";
 import { createProgress } from "../progress.ts";
 import { emitReport, type Settings, settingsOf } from "../reporting.ts";
 
-/** A smaller check is over before V8's optimising compiler would deliver, if it took the time to inline. */
-const FEWEST_CHARACTERS_TO_INLINE = 50_000;
+/** A smaller check is over before V8's optimising compiler would deliver, if it took its time. */
+const FEWEST_CHARACTERS_TO_OPTIMISE = 50_000;
 
 interface CheckOptions {
   define?: string[];
@@ -113,7 +113,7 @@ export function define(command: Command, language: Language): void {
     const sources = await readSources(paths, options.compileCommands);
     stopOptimisingWasm();
     const characters = sources.reduce((sum, { text }) => sum + text.length, 0) * settings.devices.length;
-    if (characters < FEWEST_CHARACTERS_TO_INLINE) setV8Flag("--no-turbo-inlining");
+    if (characters < FEWEST_CHARACTERS_TO_OPTIMISE) hurryOptimiser();
     const targets = buildTargets(flags);
     if (targets.length > 0) for (const source of sources) source.targets = targets;
     const checker = await loadChecker();

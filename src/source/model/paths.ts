@@ -45,6 +45,10 @@ function remember(region: Region | undefined, block: Block, contents: Contents):
   region.before.set(block, contents);
 }
 
+function handDown(before: Changes, parent: Region | undefined): void {
+  before.forEach((contents, block) => void remember(parent, block, contents));
+}
+
 export class Paths {
   /** False after a jump, until a region that it leads to ends. */
   alive = true;
@@ -207,8 +211,7 @@ export class Paths {
     const result = needsJoin ? this.#join(region) : outcomes[0]?.value;
     this.#regions.pop();
     if (!region.leaked) this.doubts.truncate(region.firstDoubt);
-    const parent = this.#regions.at(-1);
-    region.before.forEach((contents, block) => void remember(parent, block, contents));
+    if (region.before !== NO_CHANGES) handDown(region.before, this.#regions.at(-1));
     return result;
   }
 
