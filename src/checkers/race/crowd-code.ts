@@ -139,10 +139,7 @@ export function judgeCrowd(module: ModuleBuilder, plan: CellPlan): Callable<"i32
   return module.function(`crowd.judge.${cellPlanName(plan)}`, parameters, "i32", (f, operands) => {
     const { site, lane, region, offset, named, next, circumstances } = operands;
     const crowd = new Crowd(module, f, plan, site, region);
-    if (plan.journals)
-      f.if(crowd.mayOwnAddress(named, next, circumstances), () =>
-        f.if(hasSeenLastWrite(module)(region, offset), () => f.return(0)),
-      );
+    const mayOwnAddress = f.let("i32", crowd.mayOwnAddress(named, next, circumstances));
     const [outcome, steps, members] = [0, 0, 0].map((zero) => f.let("i32", zero));
     const cutIf = (condition: I32): void =>
       f.rarely(condition, () => {
@@ -160,6 +157,8 @@ export function judgeCrowd(module: ModuleBuilder, plan: CellPlan): Callable<"i32
     const [when, lanes] = [f.let("i32", whenOf(withoutSpread(named))), f.let("i32", laneBit(whoOf(named)))];
     f.loop((repeatIf) => {
       crowd.sift(lane, warp, when, lanes, (cell) => {
+        if (plan.journals)
+          f.if(mayOwnAddress, () => f.if(hasSeenLastWrite(module)(region, offset), () => f.return(outcome)));
         step();
         f.set(
           outcome,

@@ -60,6 +60,7 @@ function areSame(f: FunctionBuilder, a: I64, b: I64, bytes: I32): I32 {
   return i32.eqz(v128.any_true(differences));
 }
 
+const RELEASE = Form.releases | Form.device;
 const EVENT = { site: "i32", lanes: "i32", form: "i32", region: "i64", origin: "i64" } as const;
 
 /** Gives the entry's size. */
@@ -115,6 +116,7 @@ const append = (module: ModuleBuilder): Callable =>
     f.if(has(Form.fence | Form.releases), () =>
       f.emit(WarpEpochs.now.store(warp, advance(f, f.let("i32", WarpEpochs.now.load(warp))).now)),
     );
+    f.if(i32.eq(has(RELEASE), RELEASE), () => f.emit(Header.hasReleases.store(journal, 1)));
     f.if(has(Form.writes), () => f.emit(Header.lastWrite.store(journal, place)));
     const blockFirst = f.let("i32", Entry.blockFirst.load(entry));
     const slot = f.let("i64", slotOf(blockFirst));

@@ -12,6 +12,7 @@ export const Header = struct({
   end: "i32",
   lastWrite: "i32",
   overflowed: "i32",
+  hasReleases: "i32",
   volume: "i32",
   firstThread: "i32",
   era: "i32",

@@ -16,7 +16,7 @@ export class Journals {
     const journal = this.spare.pop() ?? memory.keep(JOURNAL_BYTES);
     // Until thread numbers start again, no earlier block can be taken for one of this launch.
     if (arena.get(journal, Header.era) !== era) clearDirectory(arena, journal);
-    const header = { end: FIRST_ENTRY, overflowed: 0, volume: 0, firstThread, era };
+    const header = { end: FIRST_ENTRY, overflowed: 0, hasReleases: 0, volume: 0, firstThread, era };
     for (const [name, value] of Object.entries(header)) arena.set(journal, Header[name as keyof typeof header], value);
     return journal;
   }

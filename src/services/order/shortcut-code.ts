@@ -159,6 +159,7 @@ function published(f: FunctionBuilder, write: I64, lane: I32, thread: I32, when:
 /** Gives lanes of the running warp, `lane` among them, that come after the access of thread number `who`, and fills in `Handover`; or else 0. */
 export const findHandover = (module: ModuleBuilder): Callable<"i32"> =>
   module.function("shortcut.handover", { lane: "i32", who: "i32", when: "i32" }, "i32", (f, { lane, who, when }) => {
+    f.if(i32.eqz(Header.hasReleases.load(JOURNAL)), () => f.return(0));
     const thread = f.let(
       "i32",
       i32.rem_u(i32.sub(who, Header.firstThread.load(JOURNAL)), Worker.blockThreads.load(worker)),
