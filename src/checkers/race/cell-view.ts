@@ -18,10 +18,14 @@ export interface CellPlan extends Pick<AccessPlan, "kind" | "bytes"> {
   lists: boolean;
   /** It keeps a journal, in which generated code can look for order. */
   journals: boolean;
+  /** It is to an mbarrier, whose accesses all reach the cluster, but for its initialisation. */
+  mbarrier: boolean;
 }
 
-export const cellPlanName = ({ kind, space, bytes, cached, lists, journals }: CellPlan): string =>
-  `${cached ? "cached" : kind}.${space}.${bytes}${lists ? ".lists" : ""}${journals ? ".journals" : ""}`;
+const FLAGS = ["cached", "lists", "journals", "mbarrier"] as const;
+
+export const cellPlanName = (plan: CellPlan): string =>
+  [plan.kind, plan.space, plan.bytes, ...FLAGS.filter((flag) => plan[flag])].join(".");
 
 export function granuleOf({ space }: CellPlan, region: I64): I32 {
   const own = RegionCells.granule.load(region);

@@ -20,24 +20,20 @@ import { recordRun } from "./run-code.ts";
 import { claimLanes, claimRow, isContended } from "./stripe-code.ts";
 
 /** How the cells of one access are kept. */
-interface Keeping {
+interface Keeping extends Pick<CellPlan, "cached" | "lists" | "journals" | "mbarrier"> {
   /** A store that can never be excused for writing the value that was there. */
   updates: boolean;
   /** It takes part in acquire and release. */
   ordered: boolean;
-  cached: boolean;
   inCluster: boolean;
-  lists: boolean;
-  journals: boolean;
   recalls: boolean;
 }
 
-const cellPlanOf = (plan: AccessPlan, { cached, inCluster, lists, journals }: Keeping): CellPlan => ({
-  ...plan,
-  cached,
-  lists,
-  journals,
-  space: inCluster ? "cluster" : plan.space,
+const cellPlanOf = ({ kind, bytes, space }: AccessPlan, keeping: Keeping): CellPlan => ({
+  ...keeping,
+  kind,
+  bytes,
+  space: keeping.inCluster ? "cluster" : space,
 });
 
 /** Clears the cells of all shared variables, which lie side by side. */
@@ -212,6 +208,7 @@ export const instrument: Instrumenter = (kernel) => {
         ordered: following !== undefined,
         cached: facts.cached === true && space === "global",
         inCluster: kernel.reachesPeers && isShared,
+        mbarrier: facts.mbarrier === true,
         lists: listsCrowds(),
         journals: followingFor(kernel) === "journal",
         recalls: isShared && recalls,

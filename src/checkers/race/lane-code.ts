@@ -161,7 +161,10 @@ class Cells extends OrderView {
     const strong = f.let("i32", isStrong(this.when));
     const readClashes = f.let("i32", i32.eqz(i32.or(afterRead, this.isCompatible(read))));
     // The next atomic may not be ordered after plain reads, or after a plain write, which moves to the cell of reads.
-    const readsOutlast = f.let("i32", plan.lists ? i32.and(strong, i32.eqz(strengthOf(whenOf(read)))) : 0);
+    const readsOutlast = f.let(
+      "i32",
+      plan.lists && !plan.mbarrier ? i32.and(strong, i32.eqz(strengthOf(whenOf(read)))) : 0,
+    );
     const outlasts = f.let(
       "i32",
       i32.and(strong, i32.eqz(i32.or(isStrong(whenOf(written)), this.isForgotten(written)))),

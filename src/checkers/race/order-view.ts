@@ -93,6 +93,7 @@ export class OrderView extends StripeView {
   protected isCompatible(cell: I64): I32 {
     const [theirs, mine] = [strengthOf(whenOf(cell)), strengthOf(this.when)];
     const bothStrong = isStrong(i32.and(theirs, mine));
+    if (this.plan.mbarrier) return bothStrong;
     return i32.and(bothStrong, i32.or(i32.eq(i32.and(theirs, mine), STRENGTHS.device), this.onlyInBlock(cell)));
   }
 

@@ -13,7 +13,7 @@ import { BlockEpochs, Handover, WarpEpochs } from "./layout.ts";
 const { worker } = CURRENT;
 
 /** How many of a block's entries are looked through, how many of its writes are tried, and how far a later write is looked for. */
-const MOST = { steps: 160, writes: 8, bytesAhead: 2 ** 18 } as const;
+const MOST = { steps: 160, writes: 48, bytesAhead: 2 ** 18 } as const;
 
 const WRITE = Form.writes | Form.device;
 const READ = Form.reads | Form.device;
