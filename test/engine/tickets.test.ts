@@ -47,3 +47,12 @@ test("the last block may reset the counter that it drew from, but not its neighb
   };
   expect([await rules(0), await rules(4)]).toEqual([[], ["data-race"]]);
 });
+
+test.each([
+  { after: "", found: ["warning"] },
+  { after: "fence.acq_rel.cta;", found: ["warning"] },
+  { after: "fence.acq_rel.gpu;", found: [] },
+])("the last block reads what the others fenced, after '$after'", async ({ after, found }) => {
+  const kernel = kernelWith(`${after} ${LAST}`).replace("atom.global", "fence.acq_rel.gpu; atom.global");
+  expect((await findingsOf(kernel)).map(({ severity }) => severity)).toEqual(found);
+});

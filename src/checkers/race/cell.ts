@@ -19,8 +19,8 @@ export const STRONG = 0b1000;
 
 export type Strength = keyof typeof STRENGTHS;
 
-/** `sameValue`: every write involved stores the one value. */
-export const Clash = { withWrite: 1, sameValue: 2 } as const;
+/** `sameValue`: every write involved stores the one value. `unfenced`: the other has released, and this block has read that but acquired nothing. */
+export const Clash = { withWrite: 1, sameValue: 2, unfenced: 4 } as const;
 
 export const LINE_SHIFT = 4;
 export const MAX_LINES = 1024;

@@ -187,6 +187,7 @@ export const instrument: Instrumenter = (kernel) => {
           bytes: bytesOf(facts),
           space: "shared",
           cached: false,
+          mbarrier: false,
           lists: listsCrowds(),
           journals: followingFor(kernel) === "journal",
         }),

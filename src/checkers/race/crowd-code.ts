@@ -94,15 +94,19 @@ class Crowd extends OrderView {
     return i32.and(circumstances, Clash.withWrite, areStrong, i32.eq(strengthOf(this.when), STRENGTHS.plain));
   }
 
-  /** Whether the journal shows that the lane comes after the access, which then has a precedent. */
-  private findPrecedent(lane: I32, cell: I64): I32 {
-    const mine = this.f.let("i32", findHandover(this.module)(lane, whoOf(cell), whenOf(cell)));
-    this.f.if(mine, () => this.setPrecedent(cell, Handover.theirs.load(worker), mine));
-    return mine;
+  /** Runs `whenOrdered` if the journal shows that the lane comes after the access, and gives `Clash.unfenced` if it shows that only a fence is missing. */
+  private searchJournal(lane: I32, cell: I64, whenOrdered: () => void): I32 {
+    const { f } = this;
+    const mine = f.let("i32", findHandover(this.module)(lane, whoOf(cell), whenOf(cell)));
+    f.if(i32.select(Handover.unfenced.load(worker), 0, mine), () => {
+      this.setPrecedent(cell, Handover.theirs.load(worker), mine);
+      whenOrdered();
+    });
+    return i32.select(mine, Clash.unfenced, 0);
   }
 
   /** Hands `tell` the lanes of one member that are in no known order with this one, until it says that no more are needed. */
-  sift(lane: I32, warp: I32, when: I32, lanes: I32, tell: (cell: I64) => void): void {
+  sift(lane: I32, warp: I32, when: I32, lanes: I32, tell: (cell: I64, found: I32) => void): void {
     const { f } = this;
     const me = f.let("i32", this.threadNumber(lane));
     f.block((done) =>
@@ -113,10 +117,7 @@ class Crowd extends OrderView {
         f.if(
           i32.or(this.isOrdered(cell, me, lane), this.isCompatible(cell)),
           () => done(i32.ne(warp, this.warpFirst)),
-          () => {
-            if (this.plan.journals) repeatIf(this.findPrecedent(lane, cell));
-            tell(cell);
-          },
+          () => tell(cell, this.plan.journals ? this.searchJournal(lane, cell, () => repeatIf(1)) : i32.const(0)),
         );
         f.set(lanes, i32.and(lanes, i32.sub(lanes, 1)));
         repeatIf(lanes);
@@ -156,14 +157,20 @@ export function judgeCrowd(module: ModuleBuilder, plan: CellPlan): Callable<"i32
     const warp = f.let("i32", i32.and(whoOf(named), ~31));
     const [when, lanes] = [f.let("i32", whenOf(withoutSpread(named))), f.let("i32", laneBit(whoOf(named)))];
     f.loop((repeatIf) => {
-      crowd.sift(lane, warp, when, lanes, (cell) => {
+      crowd.sift(lane, warp, when, lanes, (cell, found) => {
         if (plan.journals)
           f.if(mayOwnAddress, () => f.if(hasSeenLastWrite(module)(region, offset), () => f.return(outcome)));
         step();
-        f.set(
-          outcome,
-          i32.or(outcome, conflictWith(module, site, crowd.threadNumber(lane), region, offset, cell, circumstances)),
+        const judged = conflictWith(
+          module,
+          site,
+          crowd.threadNumber(lane),
+          region,
+          offset,
+          cell,
+          i32.or(circumstances, found),
         );
+        f.set(outcome, i32.or(outcome, judged));
         f.if(i32.and(outcome, Outcome.final), () => f.return(outcome));
       });
       f.if(i32.eqz(next), () => f.return(outcome));

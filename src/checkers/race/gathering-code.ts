@@ -28,7 +28,7 @@ function gather(module: ModuleBuilder, f: FunctionBuilder, gathering: I64, lane:
           findHandover(module)(lane, i32.add(Member.warp.load(member), i32.ctz(lanes)), Member.when.load(member)),
         ),
       );
-      giveUpIf(i32.and(lanes, i32.not(Handover.theirs.load(worker))));
+      giveUpIf(i32.or(Handover.unfenced.load(worker), i32.and(lanes, i32.not(Handover.theirs.load(worker)))));
       f.if(last, () =>
         giveUpIf(i32.or(...PLACE.map((part) => i64.ne(Gathering[part].load(gathering), Handover[part].load(worker))))),
       );
@@ -59,6 +59,6 @@ export const followsGathering = (module: ModuleBuilder): Callable<"i32"> =>
     });
     const write = f.let("i32", Gathering.write.load(gathering));
     f.if(i32.eqz(write), () => f.return(0));
-    const mine = acquirers(module)(write, Gathering.region.load(gathering), Gathering.offset.load(gathering), lane);
+    const mine = acquirers(module)(write, Gathering.region.load(gathering), Gathering.offset.load(gathering), lane, 0);
     f.return(i32.and(i32.shr_u(mine, lane), 1));
   });

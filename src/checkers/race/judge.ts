@@ -43,8 +43,7 @@ interface Conflict {
 const lineIn = (when: number): number => (when >>> LINE_SHIFT) % MAX_LINES;
 
 /** What makes two conflicts at one site the same race. */
-const causeOf = ({ when, circumstances }: Conflict): number =>
-  lineIn(when) * 2 + Number((circumstances & Clash.sameValue) !== 0);
+const causeOf = ({ when, circumstances }: Conflict): number => lineIn(when) * 8 + (circumstances & ~Clash.withWrite);
 
 const outcomeOf = ({ cause }: Verdict): number =>
   Outcome.recorded | (SEVERITIES[cause] === "error" ? Outcome.final : 0);
@@ -87,7 +86,10 @@ class Races {
     const final = isPending && this.used.has(site) ? { ...verdict, cause: "plain" as const } : verdict;
     const incident = this.record(me, conflict, pair, final);
     // With fences or flags each conflict needs its own verdict, and in a header's function its own line.
-    const recurs = !followingOf(run.kernel.facts) && final.cause !== "volatile" && (!isPending || final !== verdict);
+    const recurs =
+      (!followingOf(run.kernel.facts) || (pair.isUnfenced && final.cause === "ticket")) &&
+      final.cause !== "volatile" &&
+      (!isPending || final !== verdict);
     if (incident && recurs && run.kernel.facts.sites[site].location)
       this.last[slot] = { region, cause: causeOf(conflict), incident };
     return outcomeOf(final);
@@ -127,6 +129,7 @@ class Races {
       other,
       isKnown,
       sameValue: (circumstances & Clash.sameValue) !== 0,
+      isUnfenced: (circumstances & Clash.unfenced) !== 0 && theirs.strength === "plain",
     };
   }
 

@@ -53,6 +53,8 @@ export interface Pair {
   other: Moment;
   isKnown: boolean;
   sameValue: boolean;
+  /** Generated code has found that nothing but an acquiring fence is missing. */
+  isUnfenced: boolean;
 }
 
 /** Looking for a firm order walks the whole graph, so each site does it only so often. */
@@ -79,6 +81,7 @@ export class Verdicts {
     if (mine.facts?.access?.cached && theirs.kind !== "load") return { cause: "cached" };
     if (this.areStrongInCluster(pair)) return undefined;
     if (isLegal(pair) && this.isFlag(pair, false)) return undefined;
+    if (pair.isUnfenced) return this.classify(pair, "acquire");
     const order = orderOf(this.run);
     if (!order) return this.classify(pair, undefined);
     if (followsStrongWrite(pair) && order.hasSeenLastWrite(thread, pair.region, pair.offset)) return undefined;

@@ -1,6 +1,6 @@
 import type { Premises } from "../../engine/checker.ts";
 import type { Job } from "../../engine/job.ts";
-import { clearDirectory, FIRST_ENTRY, Header, JOURNAL_BYTES } from "./journal.ts";
+import { clearDirectory, DIRECTORY, FIRST_ENTRY, Header, JOURNAL_BYTES } from "./journal.ts";
 
 /** So much of a journal stays in memory for the next launch. */
 const KEPT_BYTES = 2 ** 23;
@@ -11,12 +11,20 @@ export class Journals {
 
   constructor(private readonly premises: Premises) {}
 
-  take({ firstThread, era }: Job): number {
+  take({ firstThread, era, blocks }: Job): number {
     const { arena, memory } = this.premises;
     const journal = this.spare.pop() ?? memory.keep(JOURNAL_BYTES);
     // Until thread numbers start again, no earlier block can be taken for one of this launch.
     if (arena.get(journal, Header.era) !== era) clearDirectory(arena, journal);
-    const header = { end: FIRST_ENTRY, overflowed: 0, hasReleases: 0, volume: 0, firstThread, era };
+    const header = {
+      end: FIRST_ENTRY,
+      overflowed: 0,
+      hasReleases: 0,
+      linksAll: Number(blocks <= DIRECTORY.slots),
+      volume: 0,
+      firstThread,
+      era,
+    };
     for (const [name, value] of Object.entries(header)) arena.set(journal, Header[name as keyof typeof header], value);
     return journal;
   }

@@ -10,8 +10,14 @@ export const { exhausted: EpochsExhausted } = Worker.extend("order", { exhausted
 export const { journal: JournalPointer } = Worker.extend("order.journal", { journal: "i64" });
 export const { lastEntry: LastEntry } = Warp.extend("order.journal", { lastEntry: "i32" });
 
-/** What a shortcut has found: a write to an address, and the lanes whose accesses it releases. */
-export const Handover = Worker.extend("order.shortcut", { write: "i32", theirs: "i32", region: "i64", offset: "i64" });
+/** What a shortcut has found: a write to an address, and the lanes whose accesses it releases. `unfenced`: it has been read, and not acquired. */
+export const Handover = Worker.extend("order.shortcut", {
+  write: "i32",
+  theirs: "i32",
+  unfenced: "i32",
+  region: "i64",
+  offset: "i64",
+});
 
 export const WarpEpochs = Warp.extend("order", {
   now: "i32",

@@ -111,13 +111,16 @@ const lanesAt = (module: ModuleBuilder): Callable<"i32"> =>
     },
   );
 
-/** The lanes of the running warp that have acquired a write to that address, and so all earlier ones. It stops once `lane` is among them. */
+/**
+ * The lanes of the running warp that have acquired a write to that address, and so all earlier ones. It stops once `lane` is among them.
+ * With `unfenced`, to have read it is enough.
+ */
 export const acquirers = (module: ModuleBuilder): Callable<"i32"> =>
   module.function(
     "shortcut.acquirers",
-    { write: "i32", region: "i64", offset: "i64", lane: "i32" },
+    { write: "i32", region: "i64", offset: "i64", lane: "i32", unfenced: "i32" },
     "i32",
-    (f, { write, region, offset, lane }) => {
+    (f, { write, region, offset, lane, unfenced }) => {
       const [last, found] = [ownLastPlace(f), f.let("i32", 0)];
       const acquireAt = (entry: I64, lanes: I32): void => {
         f.set(found, i32.or(found, passedOn(entry, lanes, present())));
@@ -126,7 +129,7 @@ export const acquirers = (module: ModuleBuilder): Callable<"i32"> =>
       eachBack(f, last, write, READ, (read, place) => {
         const readers = f.let("i32", lanesAt(module)(read, region, offset, 1));
         f.if(readers, () => {
-          f.if(hasForm(read, Form.acquires), () => acquireAt(read, readers));
+          f.if(i32.or(hasForm(read, Form.acquires), unfenced), () => acquireAt(read, readers));
           eachBack(f, last, place, ACQUIRING_FENCE, (fence) => {
             const lanes = f.let("i32", i32.and(passedOn(read, readers, pointOf(fence)), Entry.lanes.load(fence)));
             f.if(lanes, () => acquireAt(fence, lanes));
@@ -156,6 +159,20 @@ function published(f: FunctionBuilder, write: I64, lane: I32, thread: I32, when:
   return found;
 }
 
+/** Whether no thread of the running block can have acquired anything: no read of theirs acquires, or is followed by a fence. */
+function acquiresNothing(f: FunctionBuilder): I32 {
+  const [isFenced, isSure] = [f.let("i32", 0), f.let("i32", 0)];
+  f.block((done) =>
+    eachBack(f, ownLastPlace(f), 0, 0, (entry) => {
+      const acquires = f.let("i32", hasForm(entry, Form.acquires));
+      done(i32.and(hasForm(entry, Form.reads), i32.or(acquires, isFenced)));
+      f.set(isFenced, i32.or(isFenced, acquires));
+      f.set(isSure, i32.and(i32.eqz(Entry.previous.load(entry)), Header.linksAll.load(JOURNAL)));
+    }),
+  );
+  return isSure;
+}
+
 /** Gives lanes of the running warp, `lane` among them, that come after the access of thread number `who`, and fills in `Handover`; or else 0. */
 export const findHandover = (module: ModuleBuilder): Callable<"i32"> =>
   module.function("shortcut.handover", { lane: "i32", who: "i32", when: "i32" }, "i32", (f, { lane, who, when }) => {
@@ -164,6 +181,8 @@ export const findHandover = (module: ModuleBuilder): Callable<"i32"> =>
       "i32",
       i32.rem_u(i32.sub(who, Header.firstThread.load(JOURNAL)), Worker.blockThreads.load(worker)),
     );
+    const unfenced = acquiresNothing(f);
+    f.emit(Handover.unfenced.store(worker, unfenced));
     const tries = f.let("i32", MOST.writes);
     eachBack(f, lastPlaceOf(f, f.let("i32", i32.sub(who, thread))), 0, WRITE, (write, place) => {
       const writers = f.let("i32", Entry.lanes.load(write));
@@ -171,7 +190,7 @@ export const findHandover = (module: ModuleBuilder): Callable<"i32"> =>
       const theirs = published(f, write, writer, thread, when);
       f.if(hasLane(theirs, thread), () => {
         const [region, offset] = [f.let("i64", Entry.region.load(write)), f.let("i64", offsetOf(write, writer))];
-        const mine = f.let("i32", acquirers(module)(place, region, offset, lane));
+        const mine = f.let("i32", acquirers(module)(place, region, offset, lane, unfenced));
         f.emit(Handover.write.store(worker, place), Handover.theirs.store(worker, theirs));
         f.emit(Handover.region.store(worker, region), Handover.offset.store(worker, offset));
         f.if(hasLane(mine, lane), () => f.return(mine));
