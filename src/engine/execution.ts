@@ -155,10 +155,15 @@ export class Execution {
       known = new Array(LANES).fill(0);
       met.set(incident, known);
     }
-    this.arena.set(this.worker, Worker.fuel, this.arena.get(this.worker, Worker.fuel) - FUEL_PER_FAULT);
+    this.burn(FUEL_PER_FAULT);
     incident.count += laneCount(lanes);
     incident.threads += laneCount(lanes & ~known[warp]);
     known[warp] |= lanes;
+  }
+
+  /** Charges the running warp for a checker's work, in warp instructions. */
+  burn(fuel: number): void {
+    this.arena.set(this.worker, Worker.fuel, this.arena.get(this.worker, Worker.fuel) - fuel);
   }
 
   /** A fault may recur a billion times, and spelling its key anew would be most of the cost. */

@@ -24,6 +24,8 @@ const LONGEST_CIRCLE = 64;
 const WORK_PER_ROUND = 2000;
 /** Blocks are claimed for a small part of the launch's work at a time, but within these bounds. */
 const CLAIM = { part: 1 / 256, leastWork: 10_000, mostWork: 100_000 };
+/** After this much work, a round of many blocks is broken off, so that the launch can hear the clock and signals. */
+const LONGEST_ROUND = 400_000;
 /** After this many rounds of nothing but polling, with no proof that it will last, others get a turn. */
 const PATIENT_ROUNDS = 100;
 /** A turn of a loop takes many rounds if its blocks wait for each other in it. */
@@ -51,6 +53,8 @@ export class Scheduler {
   /** In warp instructions, so far. */
   work = 0;
   private stalledRounds = 0;
+  /** The round that is under way. */
+  private begun = { next: 0, moving: false, suspicious: false };
   /** Once the blocks that its own wait for may be other threads'. */
   private patience: Patience | undefined;
   private standing: Standing = "moving";
@@ -223,22 +227,31 @@ export class Scheduler {
 
   private round(): Standing {
     const { run } = this;
-    let moving = false;
-    let suspicious = false;
-    this.resident = this.resident.filter((block) => {
+    const until = run.arena.get(run.worker, Worker.spent) + LONGEST_ROUND;
+    const isDue = (): boolean => run.arena.get(run.worker, Worker.spent) > until;
+    const { begun } = this;
+    while (begun.next < this.resident.length) {
+      if (isDue()) return "moving";
+      const block = this.resident[begun.next];
       run.block = block;
       const outcome = run.kernel.exports.resume(block.pointer) ? "over" : this.attend(block);
-      moving ||= outcome !== "stalled";
-      if (outcome === "over") this.retire(block);
-      else suspicious ||= this.mayBeWaiting(block);
-      return outcome !== "over";
-    });
+      begun.moving ||= outcome !== "stalled";
+      if (outcome === "over") {
+        this.retire(block);
+        this.resident = this.resident.toSpliced(begun.next, 1);
+      } else {
+        begun.suspicious ||= this.mayBeWaiting(block);
+        begun.next++;
+      }
+    }
+    const { moving, suspicious } = begun;
+    this.begun = { next: 0, moving: false, suspicious: false };
     this.stalledRounds = moving ? 0 : this.stalledRounds + 1;
     if (moving && !suspicious) this.patience?.endWait();
     if ((moving && !suspicious) || this.patience?.waits(!moving)) return "moving";
     const wanted = Math.min(run.job.residentBlocks, moving ? this.resident.length + 1 : 2 * this.resident.length);
     const before = this.admitted;
-    for (let held = this.resident.length; held < wanted && this.admit(); ) held++;
+    for (let held = this.resident.length; held < wanted && this.admit() && !isDue(); ) held++;
     const admitted = this.admitted > before;
     if (admitted) this.stalledRounds = 0;
     if (admitted || this.resident.length === 0) return "moving";

@@ -19,6 +19,9 @@ import { type Pair, SEVERITIES, type Side, type Verdict, Verdicts } from "./verd
 const APART = ["lanes", "lanes", "warps", "blocks"] as const;
 const STRENGTH_NAMES = new Map(Object.entries(STRENGTHS).map(([name, bits]) => [bits as number, name as Strength]));
 
+/** A launch that is full of conflicts must still hear the clock. */
+const FUEL_PER_VERDICT = 20;
+
 export const CALLOUTS = defineCallouts("race", {
   conflict: {
     takes: ["i32", "i32", "f64", "f64", "i32", "i32", "i32"],
@@ -78,6 +81,7 @@ class Races {
       this.noteIfUnordered(me, conflict);
       return 0;
     }
+    run.burn(FUEL_PER_VERDICT);
     const pair = this.pairOf(me, conflict);
     const verdict = verdicts.judge(pair, (late) => this.record(me, conflict, pair, late));
     if (!verdict) return 0;
