@@ -171,6 +171,8 @@ export interface AccessHooks {
   tryBroadcast?(code: AccessCode, region: I64, rows: { offset: I64; lanes: I32 }[], giveUpIf: GiveUpIf): void;
   /** Each row loads `bytes` from its start, and nothing is recorded. */
   tryCopy?(code: AccessCode, region: I64, starts: I64[], bytes: I64, giveUpIf: GiveUpIf): void;
+  /** All lanes, each `step` bytes after the last and with whole words. A checker without this gives up while it is `busy`. */
+  tryStrided?(code: AccessCode, region: I64, origin: I64, step: I64, giveUpIf: GiveUpIf): void;
   tryRun?(code: AccessCode, run: Run, giveUp: () => void): void;
   /** Before any of the lanes is performed. `planes` has the operands of a store or an atomic. */
   lanes?(code: AccessCode, group: LaneGroup, planes: I64): void;

@@ -8,6 +8,7 @@ import { isConstant } from "../../wasm/expression.ts";
 import { atomic, drop, element, type I32, type I64, i32, i32x4, i64, v128 } from "../../wasm/wat.ts";
 import { BlockBits, RegionBits } from "./layout.ts";
 
+const STRETCH = 8;
 const WHOLE_WORDS = 0x0f0f_0f0f;
 
 export const mayBeUnset = (region: I64): I32 => i32.eqz(RegionBits.allSet.load(region));
@@ -65,7 +66,7 @@ function eachWord(
 const RANGE = { region: "i64", offset: "i64", bytes: "i64" } as const;
 
 /** True when every word that the range touches is set. */
-export const isRangeSet = (module: ModuleBuilder): Callable<"i32"> =>
+const isRangeSet = (module: ModuleBuilder): Callable<"i32"> =>
   module.function("isRangeSet", RANGE, "i32", (f, { region, offset, bytes }) => {
     const words = i64.sub(i64.shr_u(i64.add(offset, bytes, 3), 2), i64.shr_u(offset, 2));
     const fail = (): void => f.return(i32.const(0));
@@ -78,6 +79,40 @@ export const isRangeSet = (module: ModuleBuilder): Callable<"i32"> =>
     );
     f.return(i32.const(1));
   });
+
+/** The same, with no call where the length is known. */
+export function isRunSet(module: ModuleBuilder, f: FunctionBuilder, region: I64, offset: I64, bytes: I64): I32 {
+  if (!isConstant(bytes) || Number(bytes.immediate) % 64 !== 0) return isRangeSet(module)(region, offset, bytes);
+  const bits = f.let("i64", bitsAt(RegionBits.setBits.load(region), offset));
+  const vectors = Array.from({ length: Number(bytes.immediate) / 64 }, (_, at) => v128.load(bits, 16 * at));
+  const lastWord = i32.load8_u(bitsAt(RegionBits.setBits.load(region), i64.add(offset, bytes, -1)));
+  const unset = v128.xor(v128.and(...vectors), i32x4.splat(WHOLE_WORDS));
+  return i32.eqz(i32.or(v128.any_true(unset), i32.xor(lastWord, WHOLE_WORDS & 0xff)));
+}
+
+/** Visits the bits of each lane, where their values are whole words and `step` bytes apart. */
+function eachStridedLane(f: FunctionBuilder, region: I64, origin: I64, step: I64, visit: (bits: I64) => void): void {
+  const [bits, apart] = [
+    f.let("i64", bitsAt(RegionBits.setBits.load(region), origin)),
+    f.let("i64", i64.shr_s(step, 2)),
+  ];
+  f.count(0, LANES, STRETCH, () => {
+    for (let after = 0; after < STRETCH; after++) visit(i64.add(bits, i64.mul(apart, after)));
+    f.set(bits, i64.add(bits, i64.mul(apart, STRETCH)));
+  });
+}
+
+export function isAnyStridedUnset(f: FunctionBuilder, region: I64, origin: I64, step: I64, bytes: number): I32 {
+  const { load, wanted } = bitsOfAccess(origin, bytes);
+  const common = f.let("i32", wanted);
+  eachStridedLane(f, region, origin, step, (bits) => f.set(common, i32.and(common, load(bits))));
+  return i32.ne(common, wanted);
+}
+
+export function markStridedSet(f: FunctionBuilder, region: I64, origin: I64, step: I64, bytes: number): void {
+  const { store, wanted } = bitsOfAccess(origin, bytes);
+  if (store) eachStridedLane(f, region, origin, step, (bits) => f.emit(store(bits, wanted)));
+}
 
 /** For a range of whole words. */
 export function markRangeSet(module: ModuleBuilder, f: FunctionBuilder, { region, offset, bytes }: Run): void {
@@ -120,9 +155,13 @@ export function forgetShared(module: ModuleBuilder, f: FunctionBuilder, block: I
 /** A barrier usually follows the filling of a tile, after which its accesses need no more checks. */
 export function noteFilledShared(module: ModuleBuilder, f: FunctionBuilder, block: I64): void {
   eachSharedRegion(f, block, (region) =>
-    f.if(mayBeUnset(region), () =>
-      f.emit(RegionBits.allSet.store(region, isRangeSet(module)(region, 0, Region.size.load(region)))),
-    ),
+    f.if(mayBeUnset(region), () => {
+      const size = f.let("i64", Region.size.load(region));
+      const lastByte = f.let("i64", i64.max(i64.sub(size, 1), 0));
+      f.if(i32.eqz(isUnset(RegionBits.setBits.load(region), lastByte, 1)), () =>
+        f.emit(RegionBits.allSet.store(region, isRangeSet(module)(region, 0, size))),
+      );
+    }),
   );
 }
 

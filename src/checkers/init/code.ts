@@ -16,10 +16,12 @@ import { i32 } from "../../wasm/wat.ts";
 import {
   forgetLocals,
   forgetShared,
-  isRangeSet,
+  isAnyStridedUnset,
+  isRunSet,
   isUnset,
   markRangeSet,
   markSet,
+  markStridedSet,
   mayBeUnset,
   noteFilledShared,
 } from "./bit-code.ts";
@@ -54,14 +56,23 @@ const KEEP_BITS: AccessHooks = {
   },
 
   tryCopy({ module, f }, region, starts, bytes, giveUpIf) {
-    const set = starts.map((start) => isRangeSet(module)(region, start, bytes));
-    f.if(mayBeUnset(region), () => giveUpIf(i32.eqz(i32.and(...set))));
+    f.if(mayBeUnset(region), () => {
+      for (const start of starts) giveUpIf(i32.eqz(isRunSet(module, f, region, start, bytes)));
+    });
+  },
+
+  tryStrided({ f, plan }, region, origin, step, giveUpIf) {
+    if (plan.kind === "store") giveUpIf(StoreTainted.load(worker));
+    f.if(mayBeUnset(region), () => {
+      if (plan.kind === "store") markStridedSet(f, region, origin, step, plan.bytes);
+      else giveUpIf(isAnyStridedUnset(f, region, origin, step, plan.bytes));
+    });
   },
 
   tryRun({ module, f, plan }, run, giveUp) {
     const { region, offset, bytes } = run;
     f.if(mayBeUnset(region), () => {
-      if (plan.kind === "load") return f.if(i32.eqz(isRangeSet(module)(region, offset, bytes)), giveUp);
+      if (plan.kind === "load") return f.if(i32.eqz(isRunSet(module, f, region, offset, bytes)), giveUp);
       if (plan.bytes < 4) f.if(i32.and(i32.wrap(offset), 3), giveUp);
       markRangeSet(module, f, run);
     });

@@ -19,7 +19,7 @@ import {
 } from "./access-plan.ts";
 import { CURRENT, isOneRun, lastLane } from "./current.ts";
 import { laneAccess, mayRun, performRun, runAccess } from "./lane-access.ts";
-import { fetchAhead, moveRun } from "./move-run.ts";
+import { fetchAhead, moveRun, moveWideLanes, VECTOR } from "./move-run.ts";
 
 /** `origin + scale·(index + x·X + y·Y)`, where the sum in brackets has 32 bits and no sign. */
 export type AffineAddress = Record<"origin" | "scale", I64> & Record<"index" | "x" | "y", I32>;
@@ -91,7 +91,12 @@ export class Performance {
     }
     if (isConstant(mask) && !hasDenseRows(known, plan) && mayBeIdle(plan)) {
       f.block((busy) => {
-        leaveIfBusy(code, pattern.region, busy);
+        const isTried = plan.rowLanes === LANES && plan.bytes >= 4;
+        const [tried, others] = [true, false].map((has) =>
+          plan.checks.filter((each) => Boolean(isTried && each.tryStrided) === has),
+        );
+        leaveIfBusy({ ...code, plan: { ...plan, checks: others } }, pattern.region, busy);
+        for (const each of tried) each.tryStrided?.(code, pattern.region, pattern.origin, pattern.stepX, busy);
         this.moveStrided();
       });
     }
@@ -119,14 +124,14 @@ export class Performance {
     const { module, f, plan } = this.code;
     const { region, origin, stepX, stepY } = this.pattern;
     const { rowLanes } = plan;
-    const stretch = Math.min(rowLanes, plan.elements === 1 ? 16 : 4);
+    const stretch = Math.min(rowLanes, plan.elements === 1 ? 8 : 4);
     const [pointer, lanes] = [this.pointerTo(origin), this.rowLanes(0)];
     fetchAhead(module, f, plan, region, origin, stepX);
     f.count(stretch, LANES + 1, stretch, (end) => {
-      for (let after = 0; after < stretch; after++) {
-        f.emit(...moveLane(plan, pointer, lanes, after));
-        f.set(pointer, i64.add(pointer, stepX));
-      }
+      const pointers = Array.from({ length: stretch }, (_, after) => i64.add(pointer, i64.mul(stepX, after)));
+      if (plan.bytes >= VECTOR) moveWideLanes(f, plan, pointers, lanes);
+      else for (const [after, own] of pointers.entries()) f.emit(...moveLane(plan, own, lanes, after));
+      f.set(pointer, i64.add(pointer, i64.mul(stepX, stretch)));
       f.set(lanes, i64.add(lanes, stretch * registerBytes(plan)));
       if (rowLanes === LANES) return;
       f.if(i32.eqz(i32.and(end, rowLanes - 1)), () =>
@@ -163,12 +168,13 @@ export class Performance {
     const offsets = this.rows.map((row) => this.rowOffset(row));
     const oneRow = this.rows.length === 1;
     const first = f.let("i32", oneRow ? i32.ctz(mask) : 0);
-    const span = f.let("i32", oneRow ? i32.sub(i32.add(lastLane(mask), 1), first) : plan.rowLanes);
+    const isWhole = !oneRow || isConstant(mask);
+    const span = isWhole ? i32.const(plan.rowLanes) : f.let("i32", i32.sub(i32.add(lastLane(mask), 1), first));
     const starts = offsets.map((offset) => f.let("i64", i64.add(offset, i64.unsigned(i32.mul(first, plan.bytes)))));
     if (plan.kind === "load") {
       // Inactive lanes may receive anything, so a load that has nothing to record copies whole rows.
       f.block((notSo) => {
-        const bytes = i64.unsigned(i32.mul(span, plan.bytes));
+        const bytes = isWhole ? i64.const(plan.rowLanes * plan.bytes) : i64.unsigned(i32.mul(span, plan.bytes));
         // Checks that record give up soonest, so they go first.
         for (const each of plan.checks.toSorted((a, b) => Number(!a.recordsLoads) - Number(!b.recordsLoads)))
           each.tryCopy?.(this.code, region, starts, bytes, notSo);

@@ -24,7 +24,10 @@ export function compareAffine(module: ModuleBuilder, name: string, rowLanes: num
     const bits = f.let("i32", i32.sub(0, i32[test](base, bound)));
     // The bound divides the lanes if it lies between two of them, on the side that the relation gives it.
     const above = i32.sub(bound, i32.add(base, relation === "lt" || relation === "ge" ? 1 : 0));
-    f.rarely(i32.lt_u(above, equality ? reach + 1n : reach), () => f.set(bits, inFull));
+    const countsLanes = value.x.constant === 1n && (rowLanes === LANES || value.y.constant === BigInt(rowLanes));
+    const lower = equality ? i32.shl(1, above) : i32.sub(i32.shl(2, above), 1);
+    const divided = /^(?:eq|l)/.test(test) ? lower : i32.not(lower);
+    f.rarely(i32.lt_u(above, equality ? reach + 1n : reach), () => f.set(bits, countsLanes ? divided : inFull));
     const wrapsAt = sign === "s" ? 2 ** 31 - 1 : -1;
     if (relation) f.rarely(i32.lt_u(i32.sub(wrapsAt, base), reach), () => f.set(bits, inFull));
     return bits;

@@ -6,7 +6,7 @@ import { apply, element, type I32, type I64, i32, i32x4, i64, i64x2, typed, type
 import { type AccessPlan, elementIndexes, laneOf, planeOffset, registerBytes } from "./access-plan.ts";
 import { CURRENT } from "./current.ts";
 
-const VECTOR = 16;
+export const VECTOR = 16;
 const PAGE = 4096;
 const CACHE_LINE = 64;
 const FITS_CACHE = 2 ** 21;
@@ -48,16 +48,17 @@ class Quartet {
   constructor(
     private readonly f: FunctionBuilder,
     private readonly plan: AccessPlan,
-    private readonly reach: (address: I64) => I64,
+    /** Where a byte of the four lanes' values lies. */
+    private readonly memory: (byte: number) => [pointer: I64, offset: number],
   ) {
     this.shuffles = SHUFFLES[plan.elementBytes === 8 ? 8 : 4];
     this.units = Math.ceil(plan.bytes / registerBytes(plan));
     this.packed = plan.elements / this.units;
   }
 
-  load(memory: I64, planes: I64, lane: number): void {
+  load(planes: I64, lane: number): void {
     const { f, plan, packed } = this;
-    let vectors = this.read(memory, lane);
+    let vectors = this.read();
     if (plan.bytes === 1) vectors = [vectorOp("i16x8.extend_low_i8x16_u", vectors[0])];
     if (plan.bytes <= 2) vectors = [vectorOp("i32x4.extend_low_i16x8_u", vectors[0])];
     for (let left = this.units; left > 1; left /= 2) {
@@ -78,7 +79,7 @@ class Quartet {
   }
 
   /** Gives vectors that are not zero where memory changes, if the plan asks. */
-  store(memory: I64, planes: I64, lane: number): V128[] {
+  store(planes: I64, lane: number): V128[] {
     const { f, plan, packed } = this;
     const bits = 8 * plan.elementBytes;
     const elementAt = (index: number, half: number): V128 => {
@@ -98,21 +99,24 @@ class Quartet {
     }
     if (plan.bytes <= 2) f.set(vectors[0], vectorOp("i16x8.narrow_i32x4_u", vectors[0], vectors[0]));
     if (plan.bytes === 1) f.set(vectors[0], vectorOp("i8x16.narrow_i16x8_u", vectors[0], vectors[0]));
-    const before = plan.countsChanges ? this.read(memory, lane) : [];
-    const at = lane * plan.bytes;
+    const before = plan.countsChanges ? this.read() : [];
+    const [memory, at] = this.memory(0);
     if (plan.bytes === 1) f.emit(i32.store(memory, i32x4.extract(vectors[0], 0), at));
     else if (plan.bytes === 2) f.emit(i64.store(memory, i64x2.extract(vectors[0], 0), at));
-    else f.emit(...vectors.map((each, index) => v128.store(memory, each, at + index * VECTOR)));
+    else {
+      for (const [index, each] of vectors.entries()) {
+        const [pointer, offset] = this.memory(index * VECTOR);
+        f.emit(v128.store(pointer, each, offset));
+      }
+    }
     return before.map((each, index) => v128.xor(each, vectors[index]));
   }
 
   /** Less than a vector is repeated to fill one. */
-  private read(memory: I64, lane: number): V128[] {
+  private read(): V128[] {
     const { bytes } = this.plan;
     const load = { 1: v128.load32_splat, 2: v128.load64_splat }[bytes] ?? v128.load;
-    return indexes(Math.ceil(bytes / 4)).map((index) =>
-      this.f.let("v128", load(this.reach(memory), lane * bytes + index * VECTOR)),
-    );
+    return indexes(Math.ceil(bytes / 4)).map((index) => this.f.let("v128", load(...this.memory(index * VECTOR))));
   }
 
   private placeOf(index: number, lane: number): number {
@@ -129,11 +133,11 @@ export function moveRun(
   count: I32 | number,
   reach = (address: I64) => address,
 ): void {
-  const quartet = new Quartet(f, plan, reach);
   const move = (memory: I64, planes: I64, lane: number): void =>
     f.scope(() => {
-      if (plan.kind === "load") return quartet.load(memory, planes, lane);
-      const changes = quartet.store(memory, planes, lane);
+      const quartet = new Quartet(f, plan, (byte) => [reach(memory), lane * plan.bytes + byte]);
+      if (plan.kind === "load") return quartet.load(planes, lane);
+      const changes = quartet.store(planes, lane);
       if (changes.length > 0) f.emit(Worker.changes.increase(CURRENT.worker, v128.any_true(v128.or(...changes))));
     });
   if (typeof count === "number" && plan.elements === 1)
@@ -142,6 +146,12 @@ export function moveRun(
     f.count(0, count, 4, (lane) =>
       move(f.let("i64", element(pointer, lane, plan.bytes)), f.let("i64", laneOf(plan, lanes, lane)), 0),
     );
+}
+
+/** For four lanes with a vector or more each, at their own `pointers`. Changes are not counted. */
+export function moveWideLanes(f: FunctionBuilder, plan: AccessPlan, pointers: I64[], planes: I64): void {
+  const place = (byte: number): [I64, number] => [pointers[Math.floor(byte / plan.bytes)], byte % plan.bytes];
+  new Quartet(f, { ...plan, countsChanges: false }, place)[plan.kind === "load" ? "load" : "store"](planes, 0);
 }
 
 const touchPage = (module: ModuleBuilder): Callable =>

@@ -24,46 +24,73 @@ const passBarrier = (module: ModuleBuilder, hooks: CodeHooks[]): Callable<"none"
     for (const each of hooks) each.barrier?.(f, block);
   });
 
+/** Returns from the sweep, unless all that live wait at one plain barrier. `whenYielded` runs first if some could go on. */
+function survey(f: FunctionBuilder, block: I64, whenYielded: () => void): { barrierSite: I32; exited: I32 } {
+  const first = f.let("i64", i64.load(block, Block.strands.offset));
+  const [barrierSite, exited] = [f.let("i32", Strand.site.load(first)), f.let("i32", 0)];
+  f.block((surveyed) => {
+    const status = f.let("i32", Strand.status.load(first));
+    const [otherStatus, otherWait] = [f.let("i32", 0), f.let("i32", 0)];
+    eachStrand(f, block, (strand) => {
+      f.set(otherStatus, i32.or(otherStatus, i32.xor(Strand.status.load(strand), status)));
+      f.set(
+        otherWait,
+        i32.or(otherWait, i32.xor(Strand.site.load(strand), barrierSite), i32.not(Strand.waiting.load(strand))),
+      );
+    });
+    f.if(i32.eqz(i32.or(otherStatus, i32.xor(status, Status.done))), () => f.return(i32.const(1)));
+    surveyed(i32.eqz(i32.or(otherStatus, otherWait, i32.xor(status, Status.blockBarrier))));
+
+    const [irregular, yielded] = [f.let("i32", 0), f.let("i32", 0)];
+    f.set(barrierSite, -1);
+    eachStrand(f, block, (strand) => {
+      const [own, warp] = [f.let("i32", Strand.status.load(strand)), f.let("i64", Strand.warp.load(strand))];
+      f.set(yielded, i32.or(yielded, i32.eq(own, Status.ready)));
+      f.set(exited, i32.or(exited, i32.xor(Warp.alive.load(warp), Warp.launched.load(warp))));
+      f.if(i32.ne(own, Status.done), () => {
+        const site = f.let("i32", Strand.site.load(strand));
+        const absent = i32.xor(Strand.waiting.load(strand), Warp.alive.load(warp));
+        const otherSite = i32.select(i32.lt_s(barrierSite, 0), 0, i32.xor(barrierSite, site));
+        f.set(irregular, i32.or(irregular, i32.xor(own, Status.blockBarrier), absent, otherSite));
+        f.set(barrierSite, site);
+      });
+    });
+    f.if(yielded, whenYielded);
+    f.if(irregular, () => f.return(i32.const(0)));
+  });
+  return { barrierSite, exited };
+}
+
 function sweep(module: ModuleBuilder, hooks: CodeHooks[], kernel: string, costPerTurn: number): Callable<"i32"> {
   return module.own("sweep", { block: "i64" }, "i32", (f, { block }) => {
     const { worker } = CURRENT;
     const deadline = f.let("i64", i64.add(Worker.spent.load(worker), BLOCK_SLICE));
     const hasTimeLeft = i64.lt_s(Worker.spent.load(worker), deadline);
     f.emit(Worker.block.store(worker, block));
+    /** Besides `ready`, the status of strands that may run: that of a barrier which has just been passed. */
+    const released = f.let("i32", Status.ready);
     f.loop((repeatIf) => {
-      const barrierSite = f.let("i32", -1);
-      const [irregular, exited, yielded] = [f.let("i32", 0), f.let("i32", 0), f.let("i32", 0)];
       eachStrand(f, block, (strand) => {
         const status = f.let("i32", Strand.status.load(strand));
-        f.if(i32.eq(status, Status.ready), () => {
+        f.block((waits) => {
+          f.if(i32.ne(status, released), () => waits(i32.ne(status, Status.ready)));
           f.emit(Worker.strand.store(worker, strand), Worker.warp.store(worker, Strand.warp.load(strand)));
           f.emit(Worker.fuel.store(worker, FUEL));
-          f.set(status, callFunction(kernel, frameOf(strand)));
-          f.emit(Strand.status.store(strand, status));
+          f.emit(Strand.status.store(strand, callFunction(kernel, frameOf(strand))));
           f.emit(Worker.spent.increase(worker, i64.signed(i32.sub(FUEL + costPerTurn, Worker.fuel.load(worker)))));
-          f.set(yielded, i32.or(yielded, i32.eq(status, Status.ready)));
-        });
-        const warp = f.let("i64", Strand.warp.load(strand));
-        f.set(exited, i32.or(exited, i32.xor(Warp.alive.load(warp), Warp.launched.load(warp))));
-        f.if(i32.ne(status, Status.done), () => {
-          const site = f.let("i32", Strand.site.load(strand));
-          const absent = i32.xor(Strand.waiting.load(strand), Warp.alive.load(warp));
-          const otherSite = i32.select(i32.lt_s(barrierSite, 0), 0, i32.xor(barrierSite, site));
-          f.set(irregular, i32.or(irregular, i32.xor(status, Status.blockBarrier), absent, otherSite));
-          f.set(barrierSite, site);
         });
       });
-      f.if(yielded, () => repeatIf(hasTimeLeft));
-      f.if(irregular, () => f.return(i32.const(0)));
-      f.if(i32.lt_s(barrierSite, 0), () => f.return(i32.const(1)));
+      f.set(released, Status.ready);
+      const { barrierSite, exited } = survey(f, block, () => repeatIf(hasTimeLeft));
       const site = element(Worker.sites.load(worker), barrierSite, Site.byteLength);
       for (const each of hooks) each.beforeBarrier?.(f, site, exited, () => f.return(i32.const(0)));
       f.emit(passBarrier(module, hooks)(block));
-      eachStrand(f, block, (strand) =>
-        f.if(i32.ne(Strand.status.load(strand), Status.done), () => f.emit(Strand.status.store(strand, Status.ready))),
-      );
+      f.set(released, Status.blockBarrier);
       repeatIf(hasTimeLeft);
     });
+    eachStrand(f, block, (strand) =>
+      f.if(i32.ne(Strand.status.load(strand), Status.done), () => f.emit(Strand.status.store(strand, Status.ready))),
+    );
     f.return(i32.const(0));
   });
 }
@@ -84,8 +111,10 @@ export function exportEntryPoints(
     (f, { pointer, linearId, firstThread }) => {
       const block = f.let("i64", i64.fromNumber(pointer));
       const [width, height] = [0, 4].map((at) => f.let("i32", i32.load(worker, Worker.gridSize.offset + at)));
-      const row = f.let("i32", i32.div_u(linearId, width));
-      const id = [i32.sub(linearId, i32.mul(row, width)), i32.rem_u(row, height), i32.div_u(row, height)];
+      const [row, layer] = [f.let("i32", 0), f.let("i32", 0)];
+      f.if(i32.ge_u(linearId, width), () => f.set(row, i32.div_u(linearId, width)));
+      f.if(i32.ge_u(row, height), () => f.set(layer, i32.div_u(row, height)));
+      const id = [i32.sub(linearId, i32.mul(row, width)), i32.sub(row, i32.mul(layer, height)), layer];
       f.set(firstThread, i32.add(firstThread, i32.mul(linearId, Worker.blockThreads.load(worker))));
       f.emit(...id.map((index, axis) => i32.store(block, index, Block.id.offset + axis * 4)));
       f.emit(Block.linearId.store(block, linearId), Block.firstThread.store(block, firstThread));
