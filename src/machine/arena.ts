@@ -35,11 +35,14 @@ const TEBIBYTE = 2 ** 40;
 /** Address space only: a page takes memory once it is touched. */
 const ZONES = {
   small: { start: 0, bytes: 5 * TEBIBYTE },
-  stock: { start: 5 * TEBIBYTE, bytes: TEBIBYTE },
+  /** Small shadows, which are mostly never touched, and so must share no page with data. */
+  shadows: { start: 5 * TEBIBYTE, bytes: TEBIBYTE / 2 },
+  stock: { start: 5.5 * TEBIBYTE, bytes: TEBIBYTE / 2 },
   huge: { start: 6 * TEBIBYTE, bytes: 2 * TEBIBYTE },
   file: { start: 8 * TEBIBYTE, bytes: TEBIBYTE },
   workers: { start: 9 * TEBIBYTE, bytes: 7 * TEBIBYTE },
 };
+export type PoolZone = Exclude<keyof typeof ZONES, "stock" | "workers">;
 export const ARENA_BYTES = POOLED_BYTES + LEDGER_BYTES;
 
 /** What a worker thread needs to reach the same memory. */
@@ -88,7 +91,7 @@ export class Arena {
     close(this.handle.file);
   }
 
-  pool(zone: "small" | "huge" | "file"): Pool {
+  pool(zone: PoolZone): Pool {
     return new Pool(this, this.start + ZONES[zone].start, ZONES[zone].bytes, zone);
   }
 
@@ -247,9 +250,9 @@ export class Pool {
     private readonly arena: Arena,
     private readonly start: number,
     private readonly bytes: number,
-    zone: "small" | "huge" | "file",
+    zone: PoolZone,
   ) {
-    this.smallest = { small: 64, huge: HUGE_PAGE, file: PAGE }[zone];
+    this.smallest = { small: 64, shadows: 64, huge: HUGE_PAGE, file: PAGE }[zone];
     this.next = start + this.smallest;
   }
 
@@ -273,7 +276,7 @@ export class Pool {
     return pointer >= this.start && pointer < this.start + this.bytes;
   }
 
-  /** Small ranges of one size lie together, so that shadows which are never touched share no page with data. */
+  /** Small ranges of one size lie together, so that those which are never touched share no page with others. */
   private extend(size: number): number {
     // The gap keeps large ranges off each other's cache sets, and lets the ledger catch an overrun.
     const step = size < PAGE && !this.arena.handle.keepsLedger ? size : size + this.smallest;

@@ -10,7 +10,7 @@ import {
   type Rows,
   type StoredInfinity,
 } from "./allocation.ts";
-import { AddressSpaceError, type Arena, PAGE, type Pool } from "./arena.ts";
+import { AddressSpaceError, type Arena, PAGE, type Pool, type PoolZone } from "./arena.ts";
 import { PageStock } from "./page-stock.ts";
 import type { Shadow } from "./shadow.ts";
 
@@ -31,7 +31,8 @@ const HOST_VISIBLE: ReadonlySet<AllocationKind> = new Set(["managed", "pinned", 
 /** Huge pages spare most page faults, but would commit too much of a small or a sparsely used allocation. */
 const HUGE_PAGES = { from: 2 ** 21, upTo: 2 ** 32 };
 /** The pages that a launch touches in writing a fresh allocation, with its shadows, for each of its own. */
-const HOT_SHARE = 1.5;
+const HOT_SHARE = 1.25;
+const SMALL_SHADOW = 2 ** 16;
 
 export interface Backed extends Allocation {
   freedBy?: Origin;
@@ -50,7 +51,7 @@ export class AddressSpace implements DeviceMemory {
   readonly nowhere: number;
   /** Also of no bytes: what the slots of freed allocations name. */
   readonly graveyard: number;
-  private readonly pools: Record<"small" | "huge" | "file", Pool>;
+  private readonly pools: Record<PoolZone, Pool>;
   /** Added before the first allocation. */
   readonly shadows: Shadow[] = [];
   private readonly bySlot = new Map<number, Backed>();
@@ -71,7 +72,12 @@ export class AddressSpace implements DeviceMemory {
     private readonly onAllocate: (size: number) => void,
   ) {
     this.sharedFile = arena.handle.file;
-    this.pools = { small: arena.pool("small"), huge: arena.pool("huge"), file: arena.pool("file") };
+    this.pools = {
+      small: arena.pool("small"),
+      shadows: arena.pool("shadows"),
+      huge: arena.pool("huge"),
+      file: arena.pool("file"),
+    };
     this.stock = new PageStock(arena);
     this.nowhere = this.pools.small.take(Region.byteLength);
     this.graveyard = this.pools.small.take(Region.byteLength);
@@ -160,8 +166,8 @@ export class AddressSpace implements DeviceMemory {
   }
 
   private give(pointer: number, bytes: number): void {
-    const { small, huge, file } = this.pools;
-    [huge, file, small].find((pool) => pool.holds(pointer))?.give(pointer, bytes);
+    const { small, shadows, huge, file } = this.pools;
+    [shadows, small, huge, file].find((pool) => pool.holds(pointer))?.give(pointer, bytes);
   }
 
   suspend(allocation: Allocation, origin: Origin): void {
@@ -300,7 +306,9 @@ export class AddressSpace implements DeviceMemory {
       freedBy: undefined,
     };
     const takeShadow = (bytes: number): number => {
-      const pointer = (bytes >= HUGE_PAGES.from ? ordinary : pools.small).take(bytes);
+      const pointer = (bytes >= HUGE_PAGES.from ? ordinary : bytes > SMALL_SHADOW ? pools.small : pools.shadows).take(
+        bytes,
+      );
       shadows.push(pointer);
       shadowBytes.push(bytes);
       return pointer;

@@ -3,7 +3,7 @@ import { availableParallelism } from "node:os";
 import { alignUp } from "../wasm/struct.ts";
 import { type Arena, HUGE_PAGE, PAGE } from "./arena.ts";
 
-const MOST_HELD = 2 ** 27;
+const MOST_HELD = 96 * 2 ** 20;
 /** No page of the stock's range serves twice. */
 const RANGE_BYTES = 2 ** 38;
 /** Each move may split a mapping, and Linux allows a process 65,530. */
@@ -72,7 +72,7 @@ export class PageStock {
 
   /** For a range that starts at a huge page, and has the whole of its last. */
   order(pointer: number, bytes: number): void {
-    this.orders.push({ pointer, bytes: alignUp(bytes, HUGE_PAGE) });
+    if (bytes > 0) this.orders.push({ pointer, bytes: alignUp(bytes, HUGE_PAGE) });
   }
 
   cancelOrders(): void {

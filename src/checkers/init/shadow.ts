@@ -28,7 +28,7 @@ export class SetBitsShadow implements Shadow {
   }
 
   hotRange({ region, size }: Backed): [number, number] {
-    return [this.arena.get(region, RegionBits.setBits), setBitsLength(size)];
+    return [this.arena.get(region, RegionBits.setBits), this.setBits.allSet(region) ? 0 : setBitsLength(size)];
   }
 
   write({ region }: Backed, offset: number, length: number): void {
