@@ -65,6 +65,9 @@ export const hearsOutside = ({ access }: SiteFacts): boolean =>
 export const isStrongInGlobal = (access: AccessFacts): boolean =>
   isStrong(access) && !access.mbarrier && mayBeIn(access, "global");
 
+export const mayAlias = (a: AccessFacts, b: AccessFacts): boolean =>
+  a.roots.length === 0 || b.roots.length === 0 || a.roots.some((root) => b.roots.includes(root));
+
 export const mayBeIn = ({ space }: AccessFacts, wanted: "global" | "shared"): boolean =>
   space === wanted || space === "generic";
 

@@ -91,7 +91,8 @@ class Races {
     const incident = this.record(me, conflict, pair, final);
     // With fences or flags each conflict needs its own verdict, and in a header's function its own line.
     const recurs =
-      (!followingOf(run.kernel.facts) || (pair.isUnfenced && final.cause === "ticket")) &&
+      (!followingOf(run.kernel.facts) ||
+        (pair.isUnfenced && final.cause === "ticket" && pair.theirs.strength === "plain")) &&
       final.cause !== "volatile" &&
       (!isPending || final !== verdict);
     if (incident && recurs && run.kernel.facts.sites[site].location)
@@ -133,7 +134,7 @@ class Races {
       other,
       isKnown,
       sameValue: (circumstances & Clash.sameValue) !== 0,
-      isUnfenced: (circumstances & Clash.unfenced) !== 0 && theirs.strength === "plain",
+      isUnfenced: (circumstances & Clash.unfenced) !== 0,
     };
   }
 

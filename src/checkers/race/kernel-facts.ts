@@ -1,13 +1,13 @@
 /** What the race checker must know of a kernel at run time. */
 import type { KernelView } from "../../compiler/hooks.ts";
 import { accessesOf } from "../../compiler/ir.ts";
-import { type AccessFacts, bytesOf, mayBeIn, type SiteFacts } from "../../machine/compiled.ts";
+import { type AccessFacts, bytesOf, mayAlias, mayBeIn, type SiteFacts } from "../../machine/compiled.ts";
 import { addressingOf, ticketsOf } from "./addressing.ts";
 import { MAX_LINES } from "./cell.ts";
 import { COARSEST_GRANULE, type RaceFacts } from "./facts.ts";
 import { Formulas } from "./formulas.ts";
 import type { Place } from "./ownership.ts";
-import { type Access, mayAlias, sharedCompany } from "./spared.ts";
+import { type Access, sharedCompany } from "./spared.ts";
 
 /** Each group has a bit of a word. */
 const MOST_GROUPS = 32;

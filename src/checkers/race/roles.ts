@@ -2,10 +2,10 @@
 import { type Dataflow, dataflowOf } from "../../compiler/analysis/dataflow.ts";
 import type { KernelView } from "../../compiler/hooks.ts";
 import { accessesIn, accessesOf, type BasicBlock, type IrFunction, registersOf } from "../../compiler/ir.ts";
-import { type AccessKind, bytesOf, isStrong, mayBeIn } from "../../machine/compiled.ts";
+import { type AccessKind, bytesOf, isStrong, mayAlias, mayBeIn } from "../../machine/compiled.ts";
 import { markDroppable } from "./droppable.ts";
 import { markReplicas } from "./replicas.ts";
-import { type Access, mayAlias, pairUpdates, type Roles, sameAddress, spareSharedAccesses } from "./spared.ts";
+import { type Access, pairUpdates, type Roles, sameAddress, spareSharedAccesses } from "./spared.ts";
 
 export function assignRoles(kernel: KernelView): Roles {
   const { functions, sites, polling } = kernel;

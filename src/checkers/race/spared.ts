@@ -7,15 +7,12 @@ import {
   type NodeOf,
   registerOf,
 } from "../../compiler/ir.ts";
-import { type AccessFacts, bytesOf, mayBeIn, type SiteFacts } from "../../machine/compiled.ts";
+import { type AccessFacts, bytesOf, mayAlias, mayBeIn, type SiteFacts } from "../../machine/compiled.ts";
 import { mayLockOrUnlock } from "../../services/order/locks.ts";
 import type { RaceFacts } from "./facts.ts";
 
 export type Access = NodeOf<"access">;
 export type Roles = RaceFacts["roles"];
-
-export const mayAlias = (a: AccessFacts, b: AccessFacts): boolean =>
-  a.roots.length === 0 || b.roots.length === 0 || a.roots.some((root) => b.roots.includes(root));
 
 const baseOf = ({ inputs: [base] }: Access): number | bigint => ("register" in base ? base.register : base.constant);
 export const sameAddress = (a: Access, b: Access): boolean => a.offset === b.offset && baseOf(a) === baseOf(b);

@@ -1,7 +1,7 @@
 /** Decides what two conflicting accesses amount to, when no barrier or warp sync orders them. */
 
 import type { Execution } from "../../engine/execution.ts";
-import type { AccessKind, SiteFacts } from "../../machine/compiled.ts";
+import { type AccessFacts, type AccessKind, mayAlias, mayReadFlag, type SiteFacts } from "../../machine/compiled.ts";
 import { orderOf } from "../../services/order/callouts.ts";
 import { epochOf, scopeWith } from "../../services/order/clock.ts";
 import type { HappensBefore } from "../../services/order/happens-before.ts";
@@ -69,6 +69,7 @@ export class Verdicts {
   private readonly facts: RaceFacts;
   /** By region, the offsets that some thread waits on or decides by, and that so carry no data. */
   private readonly flags = new Map<number, Set<number>>();
+  private strongReads: AccessFacts[] | undefined;
   private readonly firmSearches = new Map<number, number>();
 
   constructor(private readonly run: Execution) {
@@ -81,7 +82,8 @@ export class Verdicts {
     if (mine.facts?.access?.cached && theirs.kind !== "load") return { cause: "cached" };
     if (this.areStrongInCluster(pair)) return undefined;
     if (isLegal(pair) && this.isFlag(pair, false)) return undefined;
-    if (pair.isUnfenced) return this.classify(pair, "acquire");
+    if (pair.isUnfenced && !(followsStrongWrite(pair) && this.mayBeReadStrongly(theirs)))
+      return this.classify(pair, "acquire");
     const order = orderOf(this.run);
     if (!order) return this.classify(pair, undefined);
     if (followsStrongWrite(pair) && order.hasSeenLastWrite(thread, pair.region, pair.offset)) return undefined;
@@ -94,6 +96,15 @@ export class Verdicts {
     if (order.wouldAcquire(thread, other)) return this.classify(pair, "acquire");
     if (!order.hasHeardOf(thread, other, mine.strength !== "plain")) return this.classify(pair, undefined);
     return this.classify(pair, order.ordersSomeLane(thread >> 5, other) ? "warpSync" : "release");
+  }
+
+  /** Whether any instruction of the kernel can make a strong read of what that one writes. */
+  private mayBeReadStrongly({ facts }: Side): boolean {
+    const written = facts?.access;
+    this.strongReads ??= this.run.kernel.facts.sites.flatMap(({ access }) =>
+      access && mayReadFlag(access) ? access : [],
+    );
+    return !written || this.strongReads.some((read) => mayAlias(read, written));
   }
 
   /** Cells have no strength for cluster scope, and record it as the block's. */

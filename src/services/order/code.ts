@@ -9,7 +9,7 @@ import { advance } from "./advance-code.ts";
 import { CALLOUTS } from "./callouts.ts";
 import { followingFor, isSequenced, needsOneThread } from "./following-code.ts";
 import { journalFence } from "./journal-code.ts";
-import { BlockEpochs, WarpEpochs } from "./layout.ts";
+import { BlockEpochs, BlockReads, WarpEpochs } from "./layout.ts";
 
 const ROW_VECTORS = Array.from({ length: PLANE / 16 }, (_, index) => WarpEpochs.pairs.offset + index * 16);
 
@@ -77,7 +77,12 @@ export const instrument: Instrumenter = (kernel) => ({
 });
 
 const keepEpochs = (module: ModuleBuilder): CodeHooks => ({
-  blockStart: (f, block) => f.emit(BlockEpochs.lastBarrier.store(block, 0)),
+  blockStart: (f, block) =>
+    f.emit(
+      ...[BlockEpochs.lastBarrier, BlockReads.hasRead, BlockReads.mayHaveAcquired].map((field) =>
+        field.store(block, 0),
+      ),
+    ),
   warpStart(f, warp) {
     const { now, lastSync, lastPartialSync, accessedSinceSync } = WarpEpochs;
     f.emit(...[now, lastSync, lastPartialSync, accessedSinceSync].map((field) => field.store(warp, 0)));

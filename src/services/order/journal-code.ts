@@ -8,7 +8,7 @@ import { atomic, element, type I32, type I64, i32, i64, v128 } from "../../wasm/
 import { advance } from "./advance-code.ts";
 import { CALLOUTS } from "./callouts.ts";
 import { DIRECTORY, Entry, Form, Header, MOST_BYTES, SIZE_SHIFT, Slot } from "./journal.ts";
-import { BlockEpochs, JournalPointer, LastEntry, WarpEpochs } from "./layout.ts";
+import { BlockEpochs, BlockReads, JournalPointer, LastEntry, WarpEpochs } from "./layout.ts";
 
 const { worker } = CURRENT;
 export const JOURNAL = JournalPointer.load(worker);
@@ -94,6 +94,9 @@ const append = (module: ModuleBuilder): Callable =>
     const [journal, warp] = [f.let("i64", JOURNAL), f.let("i64", CURRENT.warp)];
     const has = (bits: number): I32 => i32.and(event.form, bits);
     f.emit(WarpEpochs.accessedSinceSync.store(warp, 1));
+    const block = f.let("i64", CURRENT.block);
+    f.if(has(Form.reads), () => f.emit(BlockReads.hasRead.store(block, 1)));
+    f.if(has(Form.acquires), () => f.emit(BlockReads.mayHaveAcquired.store(block, BlockReads.hasRead.load(block))));
     lock(f);
     f.rarely(
       i32.ge_u(

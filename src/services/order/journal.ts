@@ -13,8 +13,6 @@ export const Header = struct({
   lastWrite: "i32",
   overflowed: "i32",
   hasReleases: "i32",
-  /** No block's entries can be missing from the directory. */
-  linksAll: "i32",
   volume: "i32",
   firstThread: "i32",
   era: "i32",

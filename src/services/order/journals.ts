@@ -1,6 +1,6 @@
 import type { Premises } from "../../engine/checker.ts";
 import type { Job } from "../../engine/job.ts";
-import { clearDirectory, DIRECTORY, FIRST_ENTRY, Header, JOURNAL_BYTES } from "./journal.ts";
+import { clearDirectory, FIRST_ENTRY, Header, JOURNAL_BYTES } from "./journal.ts";
 
 /** So much of a journal stays in memory for the next launch. */
 const KEPT_BYTES = 2 ** 23;
@@ -11,7 +11,7 @@ export class Journals {
 
   constructor(private readonly premises: Premises) {}
 
-  take({ firstThread, era, blocks }: Job): number {
+  take({ firstThread, era }: Job): number {
     const { arena, memory } = this.premises;
     const journal = this.spare.pop() ?? memory.keep(JOURNAL_BYTES);
     // Until thread numbers start again, no earlier block can be taken for one of this launch.
@@ -20,7 +20,6 @@ export class Journals {
       end: FIRST_ENTRY,
       overflowed: 0,
       hasReleases: 0,
-      linksAll: Number(blocks <= DIRECTORY.slots),
       volume: 0,
       firstThread,
       era,

@@ -10,6 +10,20 @@ export const { exhausted: EpochsExhausted } = Worker.extend("order", { exhausted
 export const { journal: JournalPointer } = Worker.extend("order.journal", { journal: "i64" });
 export const { lastEntry: LastEntry } = Warp.extend("order.journal", { lastEntry: "i32" });
 
+/** Whether a thread of the block has made a strong read, and whether one may have acquired anything by such a read. */
+export const BlockReads = Block.extend("order.journal", { hasRead: "i32", mayHaveAcquired: "i32" });
+
+/** The last read that a shortcut has found some lanes of the warp to come after, for one block and one volume of its journal. */
+export const Acquisition = Warp.extend("order.shortcut", {
+  blockFirst: "i32",
+  volume: "i32",
+  unfenced: "i32",
+  place: "i32",
+  lanes: "i32",
+  region: "i64",
+  offset: "i64",
+});
+
 /** What a shortcut has found: a write to an address, and the lanes whose accesses it releases. `unfenced`: it has been read, and not acquired. */
 export const Handover = Worker.extend("order.shortcut", {
   write: "i32",

@@ -97,7 +97,6 @@ export class Replay {
     clearDirectory(arena, journal);
     this.next = FIRST_ENTRY;
     arena.set(journal, Header.end, FIRST_ENTRY);
-    arena.set(journal, Header.linksAll, 0);
     arena.set(journal, Header.lastWrite, FIRST_ENTRY - 1);
     arena.set(journal, Header.volume, arena.get(journal, Header.volume) + 1);
   }

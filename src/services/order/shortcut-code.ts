@@ -8,12 +8,12 @@ import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builde
 import { atomic, element, type I32, type I64, i32, i64, type Operand } from "../../wasm/wat.ts";
 import { Entry, Form, Header, SIZE_SHIFT, Slot } from "./journal.ts";
 import { entryAt, JOURNAL, slotOf } from "./journal-code.ts";
-import { BlockEpochs, Handover, WarpEpochs } from "./layout.ts";
+import { Acquisition, BlockEpochs, BlockReads, Handover, WarpEpochs } from "./layout.ts";
 
 const { worker } = CURRENT;
 
 /** How many of a block's entries are looked through, how many of its writes are tried, and how far a later write is looked for. */
-const MOST = { steps: 160, writes: 48, bytesAhead: 2 ** 18 } as const;
+const MOST = { steps: 160, writes: 48, bytesAhead: 2 ** 23 } as const;
 
 const WRITE = Form.writes | Form.device;
 const READ = Form.reads | Form.device;
@@ -52,6 +52,13 @@ const passedOn = (entry: I64, lanes: Operand<"i32">, later: Point): I32 =>
 /** The lanes of a thread's warp whose accesses at that epoch come before a release by these lanes. */
 const covered = (release: I64, lanes: I32, thread: I32, when: I32): I32 =>
   across(i32.shr_u(thread, 5), when, i32.select(i32.lt_u(when, Entry.after.load(release)), lanes, 0), pointOf(release));
+
+/** What an `Acquisition` must have, to be of the running block. */
+const sourceOf = () =>
+  [
+    [Acquisition.blockFirst, Block.firstThread.load(CURRENT.block)],
+    [Acquisition.volume, Header.volume.load(JOURNAL)],
+  ] as const;
 
 const hasLane = (lanes: I32, lane: I32): I32 => i32.and(i32.shr_u(lanes, lane), 1);
 const hasForm = (entry: I64, form: number): I32 => i32.eq(i32.and(Entry.form.load(entry), form), form);
@@ -112,7 +119,7 @@ const lanesAt = (module: ModuleBuilder): Callable<"i32"> =>
   );
 
 /**
- * The lanes of the running warp that have acquired a write to that address, and so all earlier ones. It stops once `lane` is among them.
+ * Lanes of the running warp, `lane` among them, that have acquired a write to that address and so all earlier ones; or else 0.
  * With `unfenced`, to have read it is enough.
  */
 export const acquirers = (module: ModuleBuilder): Callable<"i32"> =>
@@ -121,22 +128,36 @@ export const acquirers = (module: ModuleBuilder): Callable<"i32"> =>
     { write: "i32", region: "i64", offset: "i64", lane: "i32", unfenced: "i32" },
     "i32",
     (f, { write, region, offset, lane, unfenced }) => {
-      const [last, found] = [ownLastPlace(f), f.let("i32", 0)];
-      const acquireAt = (entry: I64, lanes: I32): void => {
-        f.set(found, i32.or(found, passedOn(entry, lanes, present())));
-        f.if(hasLane(found, lane), () => f.return(found));
+      const warp = f.let("i64", CURRENT.warp);
+      const key = [...sourceOf(), [Acquisition.unfenced, unfenced] as const];
+      const isKnown = i32.and(
+        ...key.map(([field, value]) => i32.eq(field.load(warp), value)),
+        i64.eq(Acquisition.region.load(warp), region),
+        i64.eq(Acquisition.offset.load(warp), offset),
+        i32.gt_u(Acquisition.place.load(warp), write),
+      );
+      f.if(i32.and(isKnown, hasLane(Acquisition.lanes.load(warp), lane)), () => f.return(Acquisition.lanes.load(warp)));
+      const last = ownLastPlace(f);
+      const acquireAt = (entry: I64, lanes: I32, place: I32): void => {
+        const found = f.let("i32", passedOn(entry, lanes, present()));
+        f.if(hasLane(found, lane), () => {
+          f.emit(...key.map(([field, value]) => field.store(warp, value)));
+          f.emit(Acquisition.region.store(warp, region), Acquisition.offset.store(warp, offset));
+          f.emit(Acquisition.place.store(warp, place), Acquisition.lanes.store(warp, found));
+          f.return(found);
+        });
       };
       eachBack(f, last, write, READ, (read, place) => {
         const readers = f.let("i32", lanesAt(module)(read, region, offset, 1));
         f.if(readers, () => {
-          f.if(i32.or(hasForm(read, Form.acquires), unfenced), () => acquireAt(read, readers));
+          f.if(i32.or(hasForm(read, Form.acquires), unfenced), () => acquireAt(read, readers, place));
           eachBack(f, last, place, ACQUIRING_FENCE, (fence) => {
             const lanes = f.let("i32", i32.and(passedOn(read, readers, pointOf(fence)), Entry.lanes.load(fence)));
-            f.if(lanes, () => acquireAt(fence, lanes));
+            f.if(lanes, () => acquireAt(fence, lanes, place));
           });
         });
       });
-      f.return(found);
+      f.return(0);
     },
   );
 
@@ -159,20 +180,6 @@ function published(f: FunctionBuilder, write: I64, lane: I32, thread: I32, when:
   return found;
 }
 
-/** Whether no thread of the running block can have acquired anything: no read of theirs acquires, or is followed by a fence. */
-function acquiresNothing(f: FunctionBuilder): I32 {
-  const [isFenced, isSure] = [f.let("i32", 0), f.let("i32", 0)];
-  f.block((done) =>
-    eachBack(f, ownLastPlace(f), 0, 0, (entry) => {
-      const acquires = f.let("i32", hasForm(entry, Form.acquires));
-      done(i32.and(hasForm(entry, Form.reads), i32.or(acquires, isFenced)));
-      f.set(isFenced, i32.or(isFenced, acquires));
-      f.set(isSure, i32.and(i32.eqz(Entry.previous.load(entry)), Header.linksAll.load(JOURNAL)));
-    }),
-  );
-  return isSure;
-}
-
 /** Gives lanes of the running warp, `lane` among them, that come after the access of thread number `who`, and fills in `Handover`; or else 0. */
 export const findHandover = (module: ModuleBuilder): Callable<"i32"> =>
   module.function("shortcut.handover", { lane: "i32", who: "i32", when: "i32" }, "i32", (f, { lane, who, when }) => {
@@ -181,7 +188,7 @@ export const findHandover = (module: ModuleBuilder): Callable<"i32"> =>
       "i32",
       i32.rem_u(i32.sub(who, Header.firstThread.load(JOURNAL)), Worker.blockThreads.load(worker)),
     );
-    const unfenced = acquiresNothing(f);
+    const unfenced = f.let("i32", i32.eqz(BlockReads.mayHaveAcquired.load(CURRENT.block)));
     f.emit(Handover.unfenced.store(worker, unfenced));
     const tries = f.let("i32", MOST.writes);
     eachBack(f, lastPlaceOf(f, f.let("i32", i32.sub(who, thread))), 0, WRITE, (write, place) => {
@@ -208,7 +215,7 @@ export const hasSeenLastWrite = (module: ModuleBuilder): Callable<"i32"> =>
       lanesAt(module)(entry, region, offset, i32.shr_u(Entry.form.load(entry), SIZE_SHIFT));
     const sizeOf = (entry: I64): I32 =>
       i32.select(hasForm(entry, Form.spread), Entry.byteLength + PLANE, Entry.byteLength);
-    eachBack(f, ownLastPlace(f), 0, Form.reads, (read, place) =>
+    const decideBy = (read: I64, place: I32): void =>
       f.if(i32.and(i32.ne(holdsByte(read), 0), passedOn(read, -1, present())), () => {
         const end = f.let("i32", atomic.load(JOURNAL, Header.end.offset));
         f.if(i32.gt_u(i32.sub(end, place), MOST.bytesAhead), () => f.return(0));
@@ -220,7 +227,13 @@ export const hasSeenLastWrite = (module: ModuleBuilder): Callable<"i32"> =>
           repeatIf(i32.eqz(holdsByte(later)));
         });
         f.return(0);
-      }),
-    );
+      });
+    // The ticket may lie far back, behind the reads of all that it acquired.
+    const warp = f.let("i64", CURRENT.warp);
+    f.if(i32.and(...sourceOf().map(([field, value]) => i32.eq(field.load(warp), value))), () => {
+      const place = f.let("i32", Acquisition.place.load(warp));
+      decideBy(f.let("i64", entryAt(place)), place);
+    });
+    eachBack(f, ownLastPlace(f), 0, Form.reads, decideBy);
     f.return(0);
   });
