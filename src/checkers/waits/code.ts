@@ -80,9 +80,6 @@ function sharedLoad(granule: number): AccessHooks {
   );
 }
 
-const mayAlias = (a: AccessFacts, b: AccessFacts): boolean =>
-  a.roots.length === 0 || b.roots.length === 0 || a.roots.some((root) => b.roots.includes(root));
-
 const couldClash = (a: AccessFacts, b: AccessFacts, space: Space): boolean =>
   (a.kind !== "load" || b.kind !== "load") && mayBeIn(b, space);
 

@@ -13,12 +13,13 @@ export const { lastEntry: LastEntry } = Warp.extend("order.journal", { lastEntry
 /** Whether a thread of the block has made a strong read, and whether one may have acquired anything by such a read. */
 export const BlockReads = Block.extend("order.journal", { hasRead: "i32", mayHaveAcquired: "i32" });
 
-/** The last read that a shortcut has found some lanes of the warp to come after, for one block and one volume of its journal. */
-export const Acquisition = Warp.extend("order.shortcut", {
+/** The acquire that a shortcut found last: the places of its `read` of an address, and of the entry `by` which `lanes` acquired. */
+export const Acquisition = Block.extend("order.shortcut", {
   blockFirst: "i32",
   volume: "i32",
   unfenced: "i32",
-  place: "i32",
+  read: "i32",
+  by: "i32",
   lanes: "i32",
   region: "i64",
   offset: "i64",

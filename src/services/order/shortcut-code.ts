@@ -128,32 +128,38 @@ export const acquirers = (module: ModuleBuilder): Callable<"i32"> =>
     { write: "i32", region: "i64", offset: "i64", lane: "i32", unfenced: "i32" },
     "i32",
     (f, { write, region, offset, lane, unfenced }) => {
-      const warp = f.let("i64", CURRENT.warp);
+      const block = f.let("i64", CURRENT.block);
       const key = [...sourceOf(), [Acquisition.unfenced, unfenced] as const];
-      const isKnown = i32.and(
-        ...key.map(([field, value]) => i32.eq(field.load(warp), value)),
-        i64.eq(Acquisition.region.load(warp), region),
-        i64.eq(Acquisition.offset.load(warp), offset),
-        i32.gt_u(Acquisition.place.load(warp), write),
-      );
-      f.if(i32.and(isKnown, hasLane(Acquisition.lanes.load(warp), lane)), () => f.return(Acquisition.lanes.load(warp)));
-      const last = ownLastPlace(f);
-      const acquireAt = (entry: I64, lanes: I32, place: I32): void => {
-        const found = f.let("i32", passedOn(entry, lanes, present()));
+      const tryAcquire = (read: I32, by: I32, lanes: I32): void => {
+        const found = f.let("i32", passedOn(f.let("i64", entryAt(by)), lanes, present()));
         f.if(hasLane(found, lane), () => {
-          f.emit(...key.map(([field, value]) => field.store(warp, value)));
-          f.emit(Acquisition.region.store(warp, region), Acquisition.offset.store(warp, offset));
-          f.emit(Acquisition.place.store(warp, place), Acquisition.lanes.store(warp, found));
+          f.emit(...key.map(([field, value]) => field.store(block, value)));
+          f.emit(Acquisition.region.store(block, region), Acquisition.offset.store(block, offset));
+          f.emit(
+            Acquisition.read.store(block, read),
+            Acquisition.by.store(block, by),
+            Acquisition.lanes.store(block, lanes),
+          );
           f.return(found);
         });
       };
+      const mayServeAgain = i32.and(
+        ...key.map(([field, value]) => i32.eq(field.load(block), value)),
+        i64.eq(Acquisition.region.load(block), region),
+        i64.eq(Acquisition.offset.load(block), offset),
+        i32.gt_u(Acquisition.read.load(block), write),
+      );
+      f.if(mayServeAgain, () =>
+        tryAcquire(Acquisition.read.load(block), Acquisition.by.load(block), Acquisition.lanes.load(block)),
+      );
+      const last = ownLastPlace(f);
       eachBack(f, last, write, READ, (read, place) => {
         const readers = f.let("i32", lanesAt(module)(read, region, offset, 1));
         f.if(readers, () => {
-          f.if(i32.or(hasForm(read, Form.acquires), unfenced), () => acquireAt(read, readers, place));
-          eachBack(f, last, place, ACQUIRING_FENCE, (fence) => {
+          f.if(i32.or(hasForm(read, Form.acquires), unfenced), () => tryAcquire(place, place, readers));
+          eachBack(f, last, place, ACQUIRING_FENCE, (fence, by) => {
             const lanes = f.let("i32", i32.and(passedOn(read, readers, pointOf(fence)), Entry.lanes.load(fence)));
-            f.if(lanes, () => acquireAt(fence, lanes, place));
+            f.if(lanes, () => tryAcquire(place, by, lanes));
           });
         });
       });
@@ -229,9 +235,9 @@ export const hasSeenLastWrite = (module: ModuleBuilder): Callable<"i32"> =>
         f.return(0);
       });
     // The ticket may lie far back, behind the reads of all that it acquired.
-    const warp = f.let("i64", CURRENT.warp);
-    f.if(i32.and(...sourceOf().map(([field, value]) => i32.eq(field.load(warp), value))), () => {
-      const place = f.let("i32", Acquisition.place.load(warp));
+    const block = f.let("i64", CURRENT.block);
+    f.if(i32.and(...sourceOf().map(([field, value]) => i32.eq(field.load(block), value))), () => {
+      const place = f.let("i32", Acquisition.read.load(block));
       decideBy(f.let("i64", entryAt(place)), place);
     });
     eachBack(f, ownLastPlace(f), 0, Form.reads, decideBy);
