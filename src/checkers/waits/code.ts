@@ -3,7 +3,15 @@ import { nodesOf } from "../../compiler/ir.ts";
 import { CURRENT, callOut, MASK, placeOf, tellOfLanes } from "../../compiler/support/current.ts";
 import { eachRequest, eachRequestTo, type Visit } from "../../compiler/support/requests.ts";
 import { LANES, Site, WARPGROUP, Warp } from "../../machine/abi.ts";
-import { type AccessFacts, bytesOf, isStrong, MAP_STEPS, mayBeIn, type Root } from "../../machine/compiled.ts";
+import {
+  type AccessFacts,
+  bytesOf,
+  isStrong,
+  MAP_STEPS,
+  mayAlias,
+  mayBeIn,
+  type Root,
+} from "../../machine/compiled.ts";
 import { followOrder } from "../../services/order/following-code.ts";
 import { element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { CALLOUTS } from "./callouts.ts";
