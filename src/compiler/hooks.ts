@@ -66,7 +66,6 @@ export interface FunctionHooks {
   scalarResult?(node: Node, inputs: Expr[], outputs: Expr[]): void;
   /** After one inside the fused loop. Its values stay readable until `chunkEnd`, and inactive lanes hold anything. */
   vectorResult?(node: Node, chunk: Chunk, inputs: Quad[], outputs: Quad[]): void;
-  /** A whole warp's chunks may be written out and then looped over as well, so these two may hear of a node many times. */
   chunkEnd?(chunk: Chunk): void;
   /** After a routine of the tensor cores, whose inputs are still in the staging planes. */
   matrixResult?(node: NodeOf<"matrix">, planes: I64): void;

@@ -52,11 +52,15 @@ export class FunctionBuilder {
     return variable;
   }
 
-  /** A new variable, as the expression that reads it. */
-  let<T extends ValueType>(type: T, value: Operand<NoInfer<T>>): Expr<T> {
+  /** A new variable, as the expression that reads it. It holds anything. */
+  declare<T extends ValueType>(type: T): Expr<T> {
     const index = this.inUse[type]++;
     this.temporaries[type][index] ??= this.named(`${type}.${index}`, type);
-    const variable = this.temporaries[type][index] as Expr<T>;
+    return this.temporaries[type][index] as Expr<T>;
+  }
+
+  let<T extends ValueType>(type: T, value: Operand<NoInfer<T>>): Expr<T> {
+    const variable = this.declare(type);
     this.set(variable, value);
     return variable;
   }

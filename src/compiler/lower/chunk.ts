@@ -11,9 +11,7 @@ import {
   i64,
   i64x2,
   lanesHolding,
-  type Statement,
   typed,
-  unlikely,
   type V128,
   type ValueType,
   v128,
@@ -25,12 +23,11 @@ import { lastLane } from "../support/current.ts";
 /** Four neighbouring lanes: one turn of a loop over a warp. */
 export class Chunk {
   private readonly known: { value: Expr; variable: Expr }[] = [];
-  private postponed: { stores: Statement[]; doubts: V128[] } | undefined;
 
-  private constructor(
-    private readonly f: FunctionBuilder,
+  protected constructor(
+    protected readonly f: FunctionBuilder,
     readonly firstLane: I32,
-    private readonly rowLanes: number,
+    protected readonly rowLanes: number,
     /** The same as `firstLane`, where that is a constant. */
     private readonly knownLane?: number,
   ) {}
@@ -44,29 +41,6 @@ export class Chunk {
     for (let lane = 0; lane < LANES; lane += 4) f.scope(() => body(Chunk.at(f, lane, rowLanes)));
   }
 
-  /** The same for a body that may have doubts. Its stores then wait, so that the work can be done again in a loop. */
-  static allUnlessDoubtful(
-    f: FunctionBuilder,
-    rowLanes: number,
-    body: (chunk: Chunk) => void,
-    leaveIf: (condition: I32) => void,
-  ): void {
-    const stores: Statement[] = [];
-    let doubts: V128 | undefined;
-    f.scope(() => {
-      for (let lane = 0; lane < LANES; lane += 4) {
-        const chunk = Chunk.at(f, lane, rowLanes);
-        chunk.postponed = { stores, doubts: [] };
-        body(chunk);
-        const found = [...(doubts ? [doubts] : []), ...chunk.postponed.doubts];
-        if (found.length > 0) doubts = f.let("v128", v128.or(...found));
-        else f.emit(...stores.splice(0));
-      }
-      if (doubts) leaveIf(unlikely(v128.any_true(doubts)));
-      f.emit(...stores);
-    });
-  }
-
   /** Loops from the first to the last chunk in which the mask has lanes. */
   static each(f: FunctionBuilder, mask: I32, rowLanes: number, body: (chunk: Chunk) => void): void {
     const end = f.let("i32", i32.add(lastLane(mask), 1));
@@ -75,22 +49,31 @@ export class Chunk {
 
   /** For what seldom needs a closer look: runs `look` if any bit of the vector is set. */
   ifAny(doubts: V128, look: () => void): void {
-    if (this.postponed) this.postponed.doubts.push(doubts);
-    else this.f.rarely(v128.any_true(doubts), look);
+    this.f.rarely(v128.any_true(doubts), look);
   }
 
   load(base: I64, offset: number, kind: Kind): Quad {
-    const [pointer, start] = this.place(base, offset, kind);
-    return halvesOf(kind).map((half) => this.f.let("v128", v128.load(pointer, start + half)));
+    return this.read(base, offset, kind).map((half) => this.f.let("v128", half));
   }
 
   /** From rows that are `rowStep` bytes apart. */
   loadRows(base: I64, rowStep: I64, kind: Kind): Quad {
+    return this.load(this.rowBase(base, rowStep, kind), 0, kind);
+  }
+
+  /** As `load`, for one use and at once. */
+  read(base: I64, offset: number, kind: Kind): Quad {
+    const [pointer, start] = this.place(base, offset, kind);
+    return halvesOf(kind).map((half) => v128.load(pointer, start + half));
+  }
+
+  /** Where a plane would start, for this chunk to lie in it where it lies in its row. */
+  rowBase(base: I64, rowStep: I64, kind: Kind): I64 {
     const { rowLanes, knownLane } = this;
-    if (rowLanes === LANES) return this.load(base, 0, kind);
+    if (rowLanes === LANES) return base;
     const shift = Math.log2(rowLanes);
     const row = knownLane === undefined ? i64.unsigned(i32.shr_u(this.firstLane, shift)) : knownLane >> shift;
-    return this.load(i64.add(base, i64.mul(i64.sub(rowStep, rowLanes * laneBytes(kind)), row)), 0, kind);
+    return i64.add(base, i64.mul(i64.sub(rowStep, rowLanes * laneBytes(kind)), row));
   }
 
   /** With `only`, the other lanes keep their values. */
@@ -101,8 +84,7 @@ export class Chunk {
       const merged = chosen
         ? i32x4.laneselect(value[index], v128.load(pointer, start + half), chosen[index])
         : value[index];
-      if (this.postponed) this.postponed.stores.push(v128.store(pointer, this.f.bind("v128", merged), start + half));
-      else this.f.emit(v128.store(pointer, merged, start + half));
+      this.f.emit(v128.store(pointer, merged, start + half));
     }
   }
 

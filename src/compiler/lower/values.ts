@@ -8,6 +8,7 @@ import { FRAME, MASK } from "../support/current.ts";
 import { Chunk } from "./chunk.ts";
 import type { FunctionContext } from "./context.ts";
 import { planesOf } from "./frame-layout.ts";
+import { Turn } from "./turn.ts";
 
 type Deferred = { form: "deferred"; quad: Quad };
 /** The fused loop is also written out, chunk by chunk, where it has so few steps and the warp so many lanes. */
@@ -180,7 +181,7 @@ export class Values {
   /** Runs the deferred work, and stores those of its results that are still needed. */
   flush(): void {
     if (this.deferred.length === 0) return;
-    const { f, fn, layout, variant } = this.context;
+    const { f, fn, layout } = this.context;
     const kept = [...this.bindings].flatMap(([register, result]) => {
       if (result.form !== "deferred" || !this.isNeeded(register)) return [];
       const kind = fn.kinds[register];
@@ -189,30 +190,16 @@ export class Values {
       return { register, result, kind, bits: undefined, offset };
     });
     const isSpared = (register: Register): boolean => this.isLiveOut(register) && this.isHeld(register);
-    const turn = (isWhole: boolean) => (chunk: Chunk) => {
+    const body = (chunk: Chunk): void => {
       for (const work of this.deferred) work(chunk);
       for (const each of this.context.functionHooks) each.chunkEnd?.(chunk);
       for (const { register, result, kind, bits, offset } of kept) {
         if (bits) chunk.gather(bits, result.quad[0]);
-        else chunk.store(FRAME, offset, kind, result.quad, !isWhole && isSpared(register) ? MASK : undefined);
+        else chunk.store(FRAME, offset, kind, result.quad, isSpared(register) ? MASK : undefined);
       }
     };
-    const loop = (): void => f.scope(() => Chunk.each(f, MASK, variant.rowLanes, turn(false)));
-    // Lanes that a branch has set aside are mostly none; those that have left a loop are mostly some.
-    const { index } = this.block;
-    const isInLoop = fn.loops.some(({ header, latch }) => header <= index && index <= latch);
-    const needsAll = !isInLoop && kept.some(({ register, bits }) => !bits && isSpared(register));
-    if (this.context.isLarge || this.deferred.length > (isInLoop ? 2 : 1) * SHORT_WORK) loop();
-    else {
-      f.block((done) => {
-        f.block((few) => {
-          few(needsAll ? i32.ne(MASK, -1) : i32.lt_u(i32.popcnt(MASK), MANY_LANES));
-          Chunk.allUnlessDoubtful(f, variant.rowLanes, turn(needsAll), few);
-          done(1);
-        });
-        loop();
-      });
-    }
+    const sparesLanes = kept.some(({ register, bits }) => !bits && isSpared(register));
+    f.scope(() => this.emitLoop(body, sparesLanes));
     this.deferred = [];
     this.readsMemory = false;
     this.planesAwaited.clear();
@@ -242,6 +229,25 @@ export class Values {
 
   isNeededLater(register: Register): boolean {
     return (this.lastUse.get(register) ?? -1) > this.position || this.isLiveOut(register);
+  }
+
+  private emitLoop(body: (chunk: Chunk) => void, sparesLanes: boolean): void {
+    const { f, fn, variant, isLarge } = this.context;
+    const { index } = this.block;
+    const isInLoop = fn.loops.some(({ header, latch }) => header <= index && index <= latch);
+    if (isLarge || this.deferred.length > (isInLoop ? 2 : 1) * SHORT_WORK)
+      return Chunk.each(f, MASK, variant.rowLanes, body);
+    // Lanes that a branch has set aside are mostly none; those that have left a loop are mostly some.
+    const needsAll = sparesLanes && !isInLoop;
+    const turn = new Turn(f, variant.rowLanes, body);
+    f.block((done) => {
+      f.block((few) => {
+        few(needsAll ? i32.ne(MASK, -1) : i32.lt_u(i32.popcnt(MASK), MANY_LANES));
+        f.scope(() => turn.writeOut(needsAll, few));
+        done(1);
+      });
+      turn.loopOver(MASK);
+    });
   }
 
   private findLastReads(): Map<Register, number> {
