@@ -15,7 +15,7 @@ import type { TextureTable } from "./textures/table.ts";
 import { enableWasmFeatures } from "./wasm-host.ts";
 import type { WorkerStart } from "./worker.ts";
 
-/** What the main thread does alone in the time that a worker takes to start. */
+/** What one thread does in the time that a worker takes to start. */
 const PER_START: Effort = { work: 1_000_000, milliseconds: 40 };
 
 const PACKED = new WeakMap<KernelImage, PackedImage>();
@@ -147,8 +147,8 @@ export class Crew {
     const { seen } = this;
     const wanted = workersFor(blocksLeft, perBlock);
     const { work, milliseconds } = scaled(perBlock, job.blocks);
-    if (seen.work + work > PER_START.work || seen.milliseconds + milliseconds > PER_START.milliseconds)
-      this.muster(wanted);
+    const bar = scaled(PER_START, 1 + this.hands.length);
+    if (seen.work + work > bar.work || seen.milliseconds + milliseconds > bar.milliseconds) this.muster(wanted);
     return this.hands.filter(
       (hand, index) => index < wanted && hand.lastLaunch !== job.launchNumber && !hand.isEngaged && hand.bell.isReady,
     );

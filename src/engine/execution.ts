@@ -22,6 +22,7 @@ export interface LoadedKernel {
   lineOf: number[];
   /** The sites that can reach global memory. */
   globalSites: number[];
+  endsEachBlock: boolean;
   /** A site's record. */
   site(index: number): number;
 }

@@ -6,8 +6,8 @@ import type { BlockShape } from "./job.ts";
 
 /** Less work than this takes no longer than optimising a kernel. */
 const WORTH_A_START_MS = 15;
-/** Each worker that starts and stops delays the main thread by about so much. */
-const MILLISECONDS_PER_WORKER = 4;
+/** Each worker that starts and stops delays the main thread by at least so much. */
+const MILLISECONDS_PER_WORKER = 3;
 /** In a program that is new, large allocations foretell long launches. */
 const BYTES_PER_WORKER = 2 ** 21;
 const MOST_KERNELS = 8;

@@ -4,7 +4,7 @@ import type { Arena, Pool } from "../machine/arena.ts";
 import { type KernelFacts, mayBeIn } from "../machine/compiled.ts";
 import type { Plugin, Watch } from "./checker.ts";
 import type { LoadedKernel } from "./execution.ts";
-import { type BlockShape, haveLikeBlocks, type KernelImage } from "./job.ts";
+import { type BlockShape, Control, haveLikeBlocks, type Job, type KernelImage } from "./job.ts";
 import { ResidentBlock } from "./resident-block.ts";
 import { resolveService } from "./warp-call.ts";
 
@@ -17,8 +17,11 @@ export class KernelInstance implements LoadedKernel {
   readonly lineOf: number[];
   readonly sites: number;
   readonly watches: Watch[];
+  /** Whether a watch must hear of the end of each block. */
+  readonly endsEachBlock: boolean;
   readonly globalSites: number[] = [];
   readonly services: (ReturnType<typeof resolveService> | undefined)[];
+  private control: { pointer: number; words: Uint32Array } | undefined;
   private last: { shape: BlockShape; blocks: ResidentBlock[] } | undefined;
   private readonly idle = new Map<string, ResidentBlock[]>();
 
@@ -32,6 +35,7 @@ export class KernelInstance implements LoadedKernel {
     const { facts, module } = image;
     this.watches = plugins.map(({ name, watch = {} }) => (name in facts.plugins ? watch : {}));
     this.facts = facts;
+    this.endsEachBlock = this.watches.some((watch) => watch.blockEnd && !watch.ignoresBlockEnds?.(facts));
     this.exports = new WebAssembly.Instance(module, imports as WebAssembly.Imports).exports as unknown as KernelExports;
     this.services = facts.sites.map(({ service }) => service && resolveService(service.modifiers));
     this.sites = pool.take(facts.sites.length * Site.byteLength);
@@ -51,6 +55,13 @@ export class KernelInstance implements LoadedKernel {
 
   site(index: number): number {
     return this.sites + index * Site.byteLength;
+  }
+
+  /** The words of `Control`. */
+  controlOf({ control }: Job): Uint32Array {
+    if (this.control?.pointer !== control)
+      this.control = { pointer: control, words: this.arena.words(control, Control.backlogLock) };
+    return this.control.words;
   }
 
   /** The idle blocks that have a shape. Taking from the list and adding to it are the caller's. */

@@ -60,7 +60,6 @@ export class Scheduler {
   private standing: Standing = "moving";
   private readonly repetition: Repetition;
   private readonly barriers: Barriers;
-  private readonly endsEachBlock: boolean;
 
   constructor(
     private readonly run: Execution,
@@ -69,7 +68,6 @@ export class Scheduler {
     private readonly control: Uint32Array,
   ) {
     this.barriers = new Barriers(run);
-    this.endsEachBlock = run.watches.some((watch) => watch.blockEnd && !watch.ignoresBlockEnds?.(run.kernel.facts));
     this.repetition = new Repetition(run);
   }
 
@@ -172,7 +170,7 @@ export class Scheduler {
       this.next,
       this.batchEnd,
       run.job.firstThread,
-      this.endsEachBlock ? 0 : work,
+      run.kernel.endsEachBlock ? 0 : work,
     );
     this.admitted += block.index + 1 - this.next;
     this.next = block.index + 1;

@@ -25,7 +25,7 @@ export class Share {
     job: Job,
     index: number,
   ) {
-    this.control = arena.words(job.control, Control.backlogLock);
+    this.control = kernel.controlOf(job);
     this.run = new Execution(arena, worker, machine, kernel, job, kernel.watches);
     this.idle = kernel.idleBlocks(job);
     const supply = {
@@ -92,7 +92,7 @@ export class Share {
     while (this.idle.length > 1) this.idle.pop()?.destroy();
     return {
       death: run.death,
-      incidents: [...run.incidents.values()],
+      incidents: run.incidents.size > 0 ? [...run.incidents.values()] : [],
       brought: run.watches.map((watch) => watch.finish?.(run)),
       output: run.output,
       sites: kernel.sites,

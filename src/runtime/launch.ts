@@ -51,13 +51,16 @@ const lastRefused = new WeakMap<LoadedKernel, Buffer>();
 
 const warpsOf = ({ block }: LaunchRequest): number => Math.ceil(volumeOf(block) / WARP_SIZE);
 
+const FEW_ADDRESSES = Buffer.alloc(32 * pointer.size);
+
 function readArguments(call: Call, { parameters, parameterBytes }: Kernel, list: number): Buffer {
   const values = Buffer.allocUnsafe(parameterBytes).fill(0);
-  const addresses = Buffer.allocUnsafe(parameters.length * pointer.size);
-  if (parameters.length > 0) call.readInto(addresses, 0, list, addresses.length);
-  for (const [index, { offset, size }] of parameters.entries()) {
+  const listBytes = parameters.length * pointer.size;
+  const addresses = listBytes <= FEW_ADDRESSES.length ? FEW_ADDRESSES : Buffer.alloc(listBytes);
+  if (listBytes > 0) call.readInto(addresses, 0, list, listBytes);
+  parameters.forEach(({ offset, size }, index) => {
     call.readInto(values, offset, pointer.read(addresses, index * pointer.size), size);
-  }
+  });
   return values;
 }
 

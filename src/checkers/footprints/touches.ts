@@ -75,12 +75,16 @@ export class Touches {
   }
 }
 
+function merged(brought: Touch[][], sites: readonly SiteFacts[]): Touch[] {
+  const ranges = new Map<number, Touch>();
+  for (const touches of brought) for (const touch of touches) addTouch(ranges, sites, touch);
+  return [...ranges.values()];
+}
+
 export function footprintsOf(brought: Touch[][], { launch, prepared }: LaunchView, memory: AddressSpace): Footprint[] {
   const { sites } = prepared.image.facts;
-  const merged = new Map<number, Touch>();
-  for (const touches of brought) for (const touch of touches) addTouch(merged, sites, touch);
   const footprints: Footprint[] = [];
-  for (const { site, region, low, high, bytes } of merged.values()) {
+  for (const { site, region, low, high, bytes } of brought.length === 1 ? brought[0] : merged(brought, sites)) {
     const allocation = memory.withRegion(region - (region & AFTER_WAIT));
     const access = FOOTPRINT_ACCESS[sites[site].access?.kind ?? "load"];
     const location = () => sites[site].location ?? launch.location();

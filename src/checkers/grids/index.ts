@@ -30,10 +30,11 @@ export const grids: Checker = {
 
     function note(kernel: string, { allocation, start, end }: Footprint): History {
       const history = histories.get(allocation) ?? { latestStart: 0, ends: new Map() };
-      const [least, most] = history.ends.get(kernel) ?? [end, end];
+      const known = history.ends.get(kernel);
       history.latestStart = Math.max(history.latestStart, start);
-      history.ends.set(kernel, [Math.min(least, end), Math.max(most, end)]);
-      histories.set(allocation, history);
+      if (!known) histories.set(allocation, history);
+      if (!known || end < known[0] || end > known[1])
+        history.ends.set(kernel, [Math.min(known?.[0] ?? end, end), Math.max(known?.[1] ?? end, end)]);
       return history;
     }
 

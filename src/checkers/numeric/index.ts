@@ -16,7 +16,10 @@ export const numeric: Checker = {
   incidents: NUMERIC_INCIDENTS,
   watch: {
     enter: ({ arena, worker, job }) => arena.set(worker, WorkerInherits, Number(job.briefs.numeric !== undefined)),
-    finish: (run) => [...run.own(Births).left.values()],
+    finish(run) {
+      const left = run.existing(Births)?.left;
+      return left && [...left.values()];
+    },
   },
   inspect: inspectInfinities,
 };

@@ -67,13 +67,11 @@ export class Excused {
   /** A seed is excused in generated code, so it counts once for a launch. */
   list(run: Execution, isFull: boolean): Counts {
     const { roles, lineSites } = raceFacts(run.kernel.facts);
-    const seeds = lineSites.filter((site) => roles[site]?.purpose === "seeds");
-    const once: Counts = [
-      ...seeds.map((site): Counts[number] => [site, "seed", 1]),
-      ...(isFull ? [[-1, "tooManyReleases", 1] as Counts[number]] : []),
-      ...(tookLastEpoch(run) ? [[-1, "tooManyBarriers", 1] as Counts[number]] : []),
-    ];
-    return [...this.counts.values(), ...once];
+    const all: Counts = this.counts.size > 0 ? [...this.counts.values()] : [];
+    for (const site of lineSites) if (roles[site]?.purpose === "seeds") all.push([site, "seed", 1]);
+    if (isFull) all.push([-1, "tooManyReleases", 1]);
+    if (tookLastEpoch(run)) all.push([-1, "tooManyBarriers", 1]);
+    return all;
   }
 }
 

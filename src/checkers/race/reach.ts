@@ -42,7 +42,8 @@ export class LaunchReach {
     this.isFollowed = followingOf(facts) !== undefined;
     if (facts.synchronises) REACHES.set(job, this);
     const { reaches, ownership: formulas } = raceFacts(facts);
-    const places = new Map<Backed, (Place[] | undefined)[]>();
+    const ownership = Ownership.of(view, formulas);
+    const places = ownership && new Map<Backed, (Place[] | undefined)[]>();
     let isAllKnown = !this.isFollowed;
     for (const reach of reaches) {
       const reached = reach.roots.map(resolve).filter((allocation) => allocation !== undefined);
@@ -50,12 +51,11 @@ export class LaunchReach {
       isAllKnown &&= reached.length > 0;
       for (const allocation of reached) {
         this.allocations.set(allocation, widest(this.allocations.get(allocation) ?? reach, reach));
-        if (!places.get(allocation)?.push(reach.places)) places.set(allocation, [reach.places]);
+        if (places && !places.get(allocation)?.push(reach.places)) places.set(allocation, [reach.places]);
       }
     }
-    const ownership = Ownership.of(view, formulas);
     this.privateGroups = ownership?.privateSharedGroups() ?? 0;
-    if (!ownership || !isAllKnown) return;
+    if (!ownership || !places || !isAllKnown) return;
     for (const [allocation, lists] of places) {
       const hasFormulas = this.allocations.get(allocation)?.writes && lists.every((list) => list !== undefined);
       if (hasFormulas && ownership.isPrivate(lists.flat())) this.privateAllocations.push(allocation);

@@ -80,19 +80,20 @@ export class Hazards {
       return { touch, operation, atomics, listens, serial };
     });
     for (const use of uses) this.#link(use, ending);
-    const found = new Map<Allocation, Conflict>();
+    let found: Map<Allocation, Conflict> | undefined;
     for (const use of uses) {
       const { allocation, polls } = use.touch;
-      const known = found.get(allocation);
-      const worst = polls || (known && !known.doubt) ? undefined : this.#worstConflict(use, ending);
-      if (worst) found.set(allocation, worst);
+      const known = found?.get(allocation);
+      const earlier = this.#unawaited(allocation);
+      const worst = polls || (known && !known.doubt) ? undefined : this.#worstConflict(earlier, use, ending);
+      if (worst) found = (found ?? new Map()).set(allocation, worst);
       // An upload that nothing waits for is one cause, however much work follows it.
       const reported = worst?.first.touch.isStraggler && worst.doubt !== "span" ? worst.first : undefined;
-      const kept = this.#unawaited(allocation).filter((other) => other !== reported && !isRepeat(other, use));
+      const kept = earlier.filter((other) => other !== reported && !isRepeat(other, use));
       if (kept.push(use) > MOST_USES) kept.shift();
       this.#uses.set(allocation, kept, operation.work.type === "kernel" || this.handshakes.hasLinks);
     }
-    for (const each of found.values()) this.#ledger.add(findingOf(each));
+    for (const each of found?.values() ?? []) this.#ledger.add(findingOf(each));
   }
 
   forget(allocation: Allocation): void {
@@ -122,10 +123,10 @@ export class Hazards {
     for (const [other, { wrote }] of this.#inFlight) if (wrote) this.handshakes.add(justBefore(other.point), point);
   }
 
-  #worstConflict(second: Use, ending: Ending): Conflict | undefined {
+  #worstConflict(earlier: readonly Use[], second: Use, ending: Ending): Conflict | undefined {
     let suspect: Conflict | undefined;
     let isExcused = false;
-    for (const first of this.#unawaited(second.touch.allocation)) {
+    for (const first of earlier) {
       if (first.touch.polls || precedes(first.operation.point, second.operation.point)) continue;
       const certainty = conflict(first.touch.access, second.touch.access) ? overlap(first.touch, second.touch) : "no";
       const order = certainty === "no" ? "ordered" : this.#orderByFlags(first, second, ending);
