@@ -1,7 +1,7 @@
 import { dataflowOf } from "../../compiler/analysis/dataflow.ts";
 import type { Instrumenter } from "../../compiler/hooks.ts";
 import { type IrFunction, nodesOf, type Register, registersOf, type Source } from "../../compiler/ir.ts";
-import type { Root } from "../../machine/compiled.ts";
+import { bytesOf, mayBeIn, type Root } from "../../machine/compiled.ts";
 import type { Guards, Size } from "./sizes.ts";
 
 const DEEPEST = 6;
@@ -44,10 +44,14 @@ const madeFrom = (fn: IrFunction, special: string): Set<Register> =>
   );
 
 /** Emits nothing. */
-export const instrument: Instrumenter = ({ functions: [kernel] }) => ({
+export const instrument: Instrumenter = ({ functions: [kernel], sites }) => ({
   facts(): Guards {
     const [x, y, block] = ["%tid.x", "%tid.y", "%ctaid.x"].map((special) => madeFrom(kernel, special));
+    const widths = sites.flatMap(({ access }) =>
+      access && mayBeIn(access, "global") && !access.constant ? bytesOf(access) : [],
+    );
     return {
+      narrowest: Math.min(...new Set(widths)),
       sizes: [x, y].map((positions) => comparedWith(kernel, positions)),
       acrossBlocks: comparedWith(kernel, new Set([...x].filter((register) => block.has(register)))),
     };

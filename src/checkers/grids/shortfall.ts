@@ -63,13 +63,20 @@ export function findShortfall(
   // A reduction covers its input, and fills only the start of an output of the same size.
   const coversOne = (elements: number): boolean =>
     footprints.some(({ allocation: { size }, end }) => size % elements === 0 && end > size - size / elements);
-  for (const sizes of guards.sizes[0].flatMap((x) => heights.map((y) => [measure(x), y]))) {
-    const found = footprints.flatMap((each) => shortfallIn(each, sizes, threads, block) ?? []);
+  // A round constant divides many an allocation by chance, so the element that it gives must be one that is accessed.
+  const sizedBy = (x: Size, y: number): Footprint[] =>
+    typeof x === "number"
+      ? footprints.filter(({ allocation }) => allocation.size === x * y * guards.narrowest)
+      : footprints;
+  for (const [x, y] of guards.sizes[0].flatMap((width) => heights.map((height) => [width, height] as const))) {
+    const sizes = [measure(x), y];
+    const found = sizedBy(x, y).flatMap((each) => shortfallIn(each, sizes, threads, block) ?? []);
     if (found.length > 0 && !coversOne(sizes[0] * sizes[1]))
       return found.find(({ footprint }) => footprint.access !== "read") ?? found[0];
   }
-  for (const size of threads[1] === 1 ? guards.acrossBlocks.map(measure) : []) {
-    const [found] = footprints.flatMap((each) => mistypedIn(each, size, launch) ?? []);
+  for (const x of threads[1] === 1 ? guards.acrossBlocks : []) {
+    const size = measure(x);
+    const [found] = sizedBy(x, 1).flatMap((each) => mistypedIn(each, size, launch) ?? []);
     if (found && !coversOne(size)) return found;
   }
   return undefined;

@@ -12,6 +12,8 @@ export interface Guards {
   sizes: Size[][];
   /** Of those for x, the ones that are compared with a position that depends on the block too. */
   acrossBlocks: Size[];
+  /** The bytes of its narrowest access to global memory. */
+  narrowest: number;
 }
 
 const wordAt = (bytes: Uint8Array, offset: number): number => pointerAt(bytes.subarray(offset, offset + 4), 0);
