@@ -153,3 +153,34 @@ test("readers that are too many to remember are counted, and the first is still 
   await run(body.replace("[%memory], %r1", "[%memory], 1"), { grid: 70_000, block: 32, n: 0 });
   expect(found()).toEqual(["error data-race 3"]);
 });
+
+test.each([
+  { writer: 1, expected: [] },
+  { writer: 2, expected: ["error data-race 4"] },
+])("lane 0 syncs with lane 1 and releases, after lane $writer has written", async ({ writer, expected }) => {
+  const { run, found } = openRig({ checks: ["memory", "race"] });
+  await run(
+    `setp.ne.u32 %p1, %block, 0; @%p1 bra receive; setp.eq.u32 %p1, %thread, ${writer}; @%p1 ${ACCESSES.store}
+    and.b32 %r3, %thread, 30; shl.b32 %r3, 3, %r3; bar.warp.sync %r3; fence.acq_rel.gpu; setp.eq.u32 %p1, %thread, 0; @%p1 st.relaxed.gpu.global.u32 [%memory+4], 1; ret;
+    receive: ld.acquire.gpu.global.u32 %r2, [%memory+4]; setp.eq.u32 %p2, %r2, 0; @%p2 bra receive;
+    mad.wide.u32 %d1, %thread, 4, %memory; ${ACCESSES.load}`,
+    { grid: 2 },
+  );
+  expect(found()).toEqual(expected);
+});
+
+test.each([
+  { early: "", expected: [] },
+  { early: "setp.eq.u32 %p1, %block, 0; @%p1 st.global.u32 [%memory+32], 5;", expected: ["error data-race 4"] },
+])("a lock is taken 200 times, and the last holder reads what the first wrote: $early", async ({ early, expected }) => {
+  const { run, found } = openRig({ checks: ["memory", "race"] });
+  await run(
+    `${early}
+    again: atom.acquire.gpu.global.cas.b32 %r2, [%memory+8], 0, 1; setp.ne.u32 %p2, %r2, 0; @%p2 bra again;
+    setp.eq.u32 %p1, %block, 0; @%p1 st.global.u32 [%memory+16], 5; setp.eq.u32 %p1, %block, 199;
+    @%p1 ld.global.u32 %r3, [%memory+32]; @%p1 ld.global.u32 %r4, [%memory+16]; add.u32 %r3, %r3, %r4; @%p1 st.global.u32 [%memory+64], %r3;
+    atom.release.gpu.global.exch.b32 %r2, [%memory+8], 0;`,
+    { grid: 200, block: 1 },
+  );
+  expect(found()).toEqual(expected);
+});

@@ -18,11 +18,13 @@ export interface CellPlan extends Pick<AccessPlan, "kind" | "bytes"> {
   lists: boolean;
   /** It keeps a journal, in which generated code can look for order. */
   journals: boolean;
+  /** A read that a loop waits on, which that journal remembers. */
+  polls: boolean;
   /** It is to an mbarrier, whose accesses all reach the cluster, but for its initialisation. */
   mbarrier: boolean;
 }
 
-const FLAGS = ["cached", "lists", "journals", "mbarrier"] as const;
+const FLAGS = ["cached", "lists", "journals", "mbarrier", "polls"] as const;
 
 export const cellPlanName = (plan: CellPlan): string =>
   [plan.kind, plan.space, plan.bytes, ...FLAGS.filter((flag) => plan[flag])].join(".");

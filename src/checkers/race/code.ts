@@ -4,6 +4,7 @@ import type { AccessPlan } from "../../compiler/support/access-plan.ts";
 import { clearOffsets, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
 import { LANES } from "../../machine/abi.ts";
 import { bytesOf, isStrong, mayBeIn } from "../../machine/compiled.ts";
+import { isCheckedFirst } from "../../services/order/following.ts";
 import { announceFlags, followingFor, followOrder, hasPartialSyncs } from "../../services/order/following-code.ts";
 import { type Synchroniser, synchroniserFor } from "../../services/order/strong-code.ts";
 import { traceFrom } from "../../services/tracing/code.ts";
@@ -20,7 +21,7 @@ import { recordRun } from "./run-code.ts";
 import { claimLanes, claimRow, isContended } from "./stripe-code.ts";
 
 /** How the cells of one access are kept. */
-interface Keeping extends Pick<CellPlan, "cached" | "lists" | "journals" | "mbarrier"> {
+interface Keeping extends Pick<CellPlan, "cached" | "lists" | "journals" | "mbarrier" | "polls"> {
   /** A store that can never be excused for writing the value that was there. */
   updates: boolean;
   /** It takes part in acquire and release. */
@@ -145,21 +146,27 @@ const keepCells = (keeping: Keeping): AccessHooks => ({
 });
 
 /** For a strong access, with its checks if it has any: a read that cannot race may still acquire. */
-const inOrder = ({ key, around }: Synchroniser, checks: AccessHooks | undefined): AccessHooks => ({
-  key: `${checks?.key ?? "ordered"}.${key}`,
-  laneByLane: true,
-  uniform(code, group) {
-    clearOffsets(code.f);
-    around(code, group, () => {
-      checks?.uniform?.(code, group);
-      group.load();
-    });
-  },
-  interleave: (code, group) =>
-    around(code, group, (mask) =>
-      checks?.interleave ? checks.interleave(code, { ...group, mask }) : group.perform(mask),
-    ),
-});
+function inOrder({ key, around }: Synchroniser, checks: AccessHooks | undefined, checksFirst: boolean): AccessHooks {
+  const [before, during] = checksFirst ? [checks, undefined] : [undefined, checks];
+  return {
+    key: `${checks?.key ?? "ordered"}.${key}`,
+    laneByLane: true,
+    uniform(code, group) {
+      clearOffsets(code.f);
+      before?.uniform?.(code, group);
+      around(code, group, () => {
+        during?.uniform?.(code, group);
+        group.load();
+      });
+    },
+    interleave(code, group) {
+      before?.interleave?.(code, { ...group, perform: () => {} });
+      around(code, group, (mask) =>
+        during?.interleave ? during.interleave(code, { ...group, mask }) : group.perform(mask),
+      );
+    },
+  };
+}
 
 export const instrument: Instrumenter = (kernel) => {
   const roles = assignRoles(kernel);
@@ -188,6 +195,7 @@ export const instrument: Instrumenter = (kernel) => {
           space: "shared",
           cached: false,
           mbarrier: false,
+          polls: false,
           lists: listsCrowds(),
           journals: followingFor(kernel) === "journal",
         }),
@@ -210,12 +218,15 @@ export const instrument: Instrumenter = (kernel) => {
         cached: facts.cached === true && space === "global",
         inCluster: kernel.reachesPeers && isShared,
         mbarrier: facts.mbarrier === true,
+        polls: following === "journal" && facts.kind === "load" && roles[site].purpose === "polled",
         lists: listsCrowds(),
         journals: followingFor(kernel) === "journal",
         recalls: isShared && recalls,
       };
       const checks = checked ? keepCells(keeping) : undefined;
-      return following ? inOrder(synchroniserFor(following, facts, isShared), checks) : checks;
+      return following
+        ? inOrder(synchroniserFor(following, facts, isShared), checks, isCheckedFirst(following, facts))
+        : checks;
     },
   };
 };

@@ -31,6 +31,10 @@ const EXCUSES = {
     en: "access after more unordered reads or atomics than can be compared with it one by one",
     zh: "之前互不排序的读取或原子操作过多、无法逐一比对的访问",
   },
+  firmOrder: {
+    en: "access that is in order in this run, with no time left to see whether only a lock's turn or a relaxed mbarrier makes it so",
+    zh: "在本次运行中有序的访问，但已来不及确认这是否只因锁的获取顺序或宽松的 mbarrier",
+  },
   latecomer: {
     en: "access that meets one of a launch which began after this one had spread over several threads",
     zh: "与另一次启动相遇的访问，那次启动开始时本次启动已分散到多个线程上",

@@ -47,7 +47,10 @@ class Cells extends OrderView {
     const place = f.let("i64", skewed(index));
     const cellIn = (cells: I64): I64 => f.let("i64", i64.load(i64.add(cells, place)));
     const needPrecedent = (cell: I64): void => f.if(i32.eqz(this.hasPrecedent(cell, lanes)), giveUp);
-    const needOrder = (cell: I64): void => this.ifConcurrent(cell, me, () => needPrecedent(cell));
+    const needOrder = (cell: I64): void =>
+      this.ifConcurrent(cell, me, () =>
+        plan.polls ? f.if(i32.eqz(this.isCompatible(cell)), () => needPrecedent(cell)) : needPrecedent(cell),
+      );
     // Once a thread has made a plain write, every other worker's access to the cell conflicts with that one.
     const hasWritten = (): I32 => i64.eq(i64.and(cellIn(this.writes), WHO_AND_HOW), i64.unsigned(me));
     if (plan.kind === "store" && plan.space === "global") f.if(i32.eqz(hasWritten()), () => this.enter(index));

@@ -94,7 +94,11 @@ export class OrderView extends StripeView {
     const [theirs, mine] = [strengthOf(whenOf(cell)), strengthOf(this.when)];
     const bothStrong = isStrong(i32.and(theirs, mine));
     if (this.plan.mbarrier) return bothStrong;
-    return i32.and(bothStrong, i32.or(i32.eq(i32.and(theirs, mine), STRENGTHS.device), this.onlyInBlock(cell)));
+    const reach = i32.or(i32.eq(i32.and(theirs, mine), STRENGTHS.device), this.onlyInBlock(cell));
+    const isFlag = this.plan.polls
+      ? i32.and(i32.eqz(bothStrong), i32.ne(theirs, STRENGTHS.plain), i32.eqz(spreadOf(cell)))
+      : 0;
+    return i32.or(i32.and(bothStrong, reach), isFlag);
   }
 
   protected distanceTo(cell: I64, me: I32): I32 {

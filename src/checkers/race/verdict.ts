@@ -4,11 +4,13 @@ import type { Execution } from "../../engine/execution.ts";
 import { type AccessFacts, type AccessKind, mayAlias, mayReadFlag, type SiteFacts } from "../../machine/compiled.ts";
 import { orderOf } from "../../services/order/callouts.ts";
 import { epochOf, scopeWith } from "../../services/order/clock.ts";
+import { followingOf, isCheckedFirst } from "../../services/order/following.ts";
 import type { HappensBefore } from "../../services/order/happens-before.ts";
 import type { Moment } from "../../services/order/locks.ts";
 import type { Strength } from "./cell.ts";
 import { Excused } from "./excuses.ts";
 import { type RaceFacts, type Role, raceFacts } from "./facts.ts";
+import { Flags } from "./flags.ts";
 import { setPrecedent } from "./precedents.ts";
 
 /** Each kind of race, and whether it can be harmless. */
@@ -57,9 +59,6 @@ export interface Pair {
   isUnfenced: boolean;
 }
 
-/** Looking for a firm order walks the whole graph, so each site does it only so often. */
-const FIRM_SEARCHES = 64;
-
 const isLegal = ({ mine, theirs }: Pair): boolean => mine.strength !== "plain" && theirs.strength !== "plain";
 const followsStrongWrite = ({ mine, theirs }: Pair): boolean =>
   mine.strength === "plain" && theirs.strength !== "plain" && theirs.kind !== "load";
@@ -67,10 +66,7 @@ const readerOf = ({ mine, theirs }: Pair): Side | undefined => [mine, theirs].fi
 
 export class Verdicts {
   private readonly facts: RaceFacts;
-  /** By region, the offsets that some thread waits on or decides by, and that so carry no data. */
-  private readonly flags = new Map<number, Set<number>>();
   private strongReads: AccessFacts[] | undefined;
-  private readonly firmSearches = new Map<number, number>();
 
   constructor(private readonly run: Execution) {
     this.facts = raceFacts(run.kernel.facts);
@@ -94,7 +90,10 @@ export class Verdicts {
       return undefined;
     }
     if (order.wouldAcquire(thread, other)) return this.classify(pair, "acquire");
-    if (!order.hasHeardOf(thread, other, mine.strength !== "plain")) return this.classify(pair, undefined);
+    const access = mine.facts?.access;
+    const isEntered =
+      mine.strength !== "plain" && !(access && isCheckedFirst(followingOf(this.run.kernel.facts), access));
+    if (!order.hasHeardOf(thread, other, isEntered)) return this.classify(pair, undefined);
     return this.classify(pair, order.ordersSomeLane(thread >> 5, other) ? "warpSync" : "release");
   }
 
@@ -116,32 +115,33 @@ export class Verdicts {
   /** The accesses are in order in this run. Would they be, had their threads taken a lock the other way round? */
   private underLocks(order: HappensBefore, pair: Pair, later: (verdict: Verdict) => void): Verdict | undefined {
     const { run } = this;
-    const { thread, other, site } = pair;
+    const { thread, other } = pair;
     const scope = scopeWith(run, other.blockFirst);
     const cause = isLegal(pair) ? "volatile" : "plain";
     for (const own of order.heldBy(thread)) {
       const theirs = own.lock.sectionAt(other);
       if (!theirs) continue;
       own.handover.confirmed = true;
-      if (theirs === "unknown" || own.thread !== thread || theirs.thread !== other.thread) return undefined;
+      if (own.thread !== thread || theirs.thread !== other.thread) return undefined;
       own.expose(epochOf(run, thread >> 5, "now"), scope, () => later({ cause, lacks: "release" }));
       return theirs.isAcquiredBy(other.when, scope) ? undefined : { cause, lacks: "acquire" };
     }
-    if (!this.maySearch(site) || order.ordersWithout("lucky", thread, other)) return undefined;
+    if (!this.restsOn("lucky", order, pair)) return undefined;
     return { cause: isLegal(pair) ? "volatile" : "outsideLock" };
   }
 
   /** A read is over before its thread arrives, and a copy has its own completion, so only ordinary stores need publishing. */
-  private isUnpublished(order: HappensBefore, { site, thread, other, mine, theirs }: Pair): boolean {
+  private isUnpublished(order: HappensBefore, pair: Pair): boolean {
+    const { mine, theirs } = pair;
     const isOrdinary = ({ facts }: Side): boolean => facts?.access?.issue === undefined && !facts?.access?.mbarrier;
     if (theirs.kind === "load" || !isOrdinary(mine) || !isOrdinary(theirs)) return false;
-    return this.maySearch(site) && !order.ordersWithout("weak", thread, other);
+    return this.restsOn("weak", order, pair);
   }
 
-  private maySearch(site: number): boolean {
-    const searches = this.firmSearches.get(site) ?? 0;
-    this.firmSearches.set(site, searches + 1);
-    return searches < FIRM_SEARCHES;
+  private restsOn(link: "lucky" | "weak", order: HappensBefore, { site, thread, other }: Pair): boolean {
+    const isFirm = order.ordersWithout(link, thread, other);
+    if (isFirm === undefined) this.run.own(Excused).add(site, "firmOrder");
+    return isFirm === false;
   }
 
   private classify(pair: Pair, lacks: Verdict["lacks"]): Verdict | undefined {
@@ -190,10 +190,8 @@ export class Verdicts {
     if (isOnlyScope) return false;
     const isWatched =
       purposes.includes("polled") || purposes.includes("seeds") || (isUnordered && purposes.includes("decides"));
-    const flags = this.flags.get(region);
-    if (!isWatched) return flags?.has(offset) === true;
-    if (flags) flags.add(offset);
-    else this.flags.set(region, new Set([offset]));
-    return true;
+    const flags = this.run.own(Flags);
+    if (isWatched) flags.add(region, offset);
+    return isWatched || flags.has(region, offset);
   }
 }

@@ -16,6 +16,8 @@ import { BlockOrder, type Channel, Relations } from "./state.ts";
 import { type BlockName, Present, type Vantage } from "./vantage.ts";
 
 const MOST_SEARCHES = 256;
+/** Searches that leave out some links cannot be kept, and may each walk the whole graph. */
+const MOST_FIRM_STEPS = 2_000_000;
 const WIDEST_ACCESS = 32;
 
 const RELATIONS = new WeakMap<object, Relations>();
@@ -28,6 +30,7 @@ export class HappensBefore {
   vantage: Vantage;
   /** Events have been left out of its journal. */
   hasLostTrack = false;
+  private firmSteps = 0;
   /** By record. */
   private readonly blocks = new Map<number, BlockOrder>();
 
@@ -137,7 +140,7 @@ export class HappensBefore {
     const { strict, loose } = this.relations;
     const warp = run.arena.get(warpRecord, Warp.index);
     const bound = this.vantage.advance(warp);
-    const release = { ...this.releaseOf(warp, -1, bound), ofWarp: bound };
+    const release = this.releaseOfWarp(warp, bound);
     return block.all.map((holdings, index) => {
       const graph = holdings === block.heard ? loose : strict;
       const held = holdings.ofLanes(warp, -1);
@@ -207,23 +210,28 @@ export class HappensBefore {
     return this.finds(this.relations.strict, this.seenBy(thread), access);
   }
 
-  /** Whether it would, were no fences needed. The strong read that is being made does not count. */
-  hasHeardOf(thread: number, access: Moment, isStrongRead: boolean): boolean {
+  /** Whether it would, were no fences needed. A strong access that is being made, and `isEntered` already, does not count. */
+  hasHeardOf(thread: number, access: Moment, isEntered: boolean): boolean {
     const {
       relations: { loose },
       current,
     } = this;
     const isCurrent =
-      isStrongRead && current.warp === this.block.firstThread + (thread & ~31) && current.lanes & (1 << thread);
+      isEntered && current.warp === this.block.firstThread + (thread & ~31) && current.lanes & (1 << thread);
     const heard = isCurrent ? current.heard : this.block.heard.of(thread);
     return loose.isFull || this.finds(loose, heard, access);
   }
 
-  /** Whether it would without the links of one kind, such as the order in which locks happened to be taken. */
-  ordersWithout(link: keyof typeof LINKS, thread: number, access: Moment): boolean {
+  /** Whether it would without the links of one kind, such as the order in which locks happened to be taken. Undefined once that has taken too long. */
+  ordersWithout(link: keyof typeof LINKS, thread: number, access: Moment): boolean | undefined {
+    if (this.firmSteps > MOST_FIRM_STEPS) return undefined;
     const [lane, earliest] = [1 << access.thread, this.relations.strict.earliestOf(access)];
-    const leadsThere = (node: Knowledge): boolean =>
-      (new Search(node, LINKS[link]).lanesBefore(access, lane, earliest) & lane) !== 0;
+    const leadsThere = (node: Knowledge): boolean => {
+      const search = new Search(node, LINKS[link]);
+      const lanes = search.lanesBefore(access, lane, earliest);
+      this.firmSteps += 1 + search.steps;
+      return (lanes & lane) !== 0;
+    };
     return this.isFull || this.block.known.of(thread).some(leadsThere);
   }
 
@@ -252,8 +260,23 @@ export class HappensBefore {
 
   releaseOf(warp: number, lanes: number, own: number): Release {
     const { vantage } = this;
-    const ofWarp = Math.max(vantage.epochOf(warp, "lastSync"), vantage.epochOf(warp, "lastPartialSync"));
-    return { blockFirst: vantage.block.firstThread, warp, lanes, own, ofWarp, ofBlock: vantage.lastBarrier };
+    const [ofWarp, ofBlock] = [vantage.epochOf(warp, "lastSync"), vantage.lastBarrier];
+    const partners = vantage.epochOf(warp, "lastPartialSync") > ofWarp ? vantage.partnersOf(warp, lanes) : undefined;
+    return { blockFirst: vantage.block.firstThread, warp, lanes, own, ofWarp, ofBlock, partners };
+  }
+
+  /** Of all that a warp has done before an epoch. */
+  releaseOfWarp(warp: number, bound: number): Release {
+    const { block, lastBarrier } = this.vantage;
+    return {
+      blockFirst: block.firstThread,
+      warp,
+      lanes: -1,
+      own: bound,
+      ofWarp: bound,
+      ofBlock: lastBarrier,
+      partners: undefined,
+    };
   }
 
   private finds(graph: Graph, known: Known, access: Moment): boolean {

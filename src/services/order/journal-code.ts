@@ -134,7 +134,7 @@ const append = (module: ModuleBuilder): Callable =>
     f.if(isFirst, () => f.emit(atomic.store(slot, blockFirst, Slot.blockFirst.offset)));
   });
 
-/** `body` checks and performs the access, and no other worker makes a strong access meanwhile. */
+/** `body` performs the access, and no other worker makes a strong access meanwhile. */
 export function journalAccess(
   { module, f, plan, site }: AccessCode,
   group: LaneGroup,

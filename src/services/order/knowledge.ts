@@ -1,4 +1,5 @@
 /** The graph of releases and acquires, and how to ask what a node comes after. */
+import { laneCount, lanesIn } from "../../machine/lanes.ts";
 import type { Moment } from "./locks.ts";
 
 /** The accesses that a release publishes: those before these epochs, by its lanes, their warp and their block. */
@@ -9,6 +10,8 @@ export interface Release {
   own: number;
   ofWarp: number;
   ofBlock: number;
+  /** After a sync of part of the warp: for each of its lanes, the epochs before which it comes after the others. */
+  partners: (Uint32Array | undefined)[] | undefined;
 }
 
 /** A node of a graph whose ancestors are all the releases that its holder comes after. */
@@ -51,6 +54,11 @@ export class Graph {
     return this.size > MOST_NODES;
   }
 
+  /** For what is kept beside it, and should end with it. */
+  weigh(nodes: number): void {
+    this.size += nodes;
+  }
+
   /** The same knowledge in few enough nodes to hold. */
   gather(nodes: Known): Known {
     return nodes.length > MOST_KNOWN / 2 ? [this.node(nodes)] : nodes;
@@ -59,7 +67,7 @@ export class Graph {
   node(parents: Known, more?: Omit<Knowledge, "number" | "parents">): Knowledge {
     const number = this.numbered++;
     const release = more?.release;
-    this.size++;
+    this.size += release?.partners ? 1 + laneCount(release.lanes) : 1;
     if (release) this.noteRelease(number, release);
     return { number, parents, release, chain: more?.chain, handover: more?.handover, isWeak: more?.isWeak };
   }
@@ -69,11 +77,12 @@ export class Graph {
     const last = head?.release;
     if (!head || !last || !release || !areAlike(last, release))
       return this.node(head ? this.union(parents, [head]) : parents, { chain, release });
-    this.size--;
+    this.size -= last.partners ? 1 + laneCount(last.lanes) : 1;
+    const partners = release.partners && Object.assign([], last.partners, release.partners);
     const others = parents.filter((parent) => parent !== head);
     return this.node(this.union(head.parents, others), {
       chain,
-      release: { ...release, lanes: release.lanes | last.lanes },
+      release: { ...release, lanes: release.lanes | last.lanes, partners },
     });
   }
 
@@ -140,6 +149,16 @@ export function includes(known: Known, wanted: Knowledge): boolean {
   return reached.has(wanted);
 }
 
+function lanesPublished({ lanes, own, partners }: Release, when: number): number {
+  if (when >= own) return 0;
+  let published = lanes;
+  for (const lane of partners ? lanesIn(lanes) : [])
+    partners?.[lane]?.forEach((bound, other) => {
+      if (when < bound) published |= 1 << other;
+    });
+  return published;
+}
+
 /** All that some releases of one block have published. */
 class BlockSummary {
   private readonly releases: Release[][] = [];
@@ -157,7 +176,7 @@ class BlockSummary {
 
   lanesCovered({ thread, when }: Moment): number {
     if (when < this.block || when < (this.warps[thread >> 5] ?? 0)) return -1;
-    return this.releases[thread >> 5]?.reduce((all, { lanes, own }) => (when < own ? all | lanes : all), 0) ?? 0;
+    return this.releases[thread >> 5]?.reduce((all, release) => all | lanesPublished(release, when), 0) ?? 0;
   }
 }
 
@@ -165,6 +184,8 @@ class BlockSummary {
 export class Search {
   /** Sorted by number. */
   private readonly frontier: Knowledge[];
+  /** How many nodes it has walked. */
+  steps = 0;
   private readonly published = new Map<number, BlockSummary>();
 
   constructor(
@@ -182,6 +203,7 @@ export class Search {
       const node = frontier[frontier.length - 1];
       if (node.number < earliest) break;
       frontier.pop();
+      this.steps++;
       if (this.stopsAt?.(node)) continue;
       const { parents, release } = node;
       for (const parent of parents) this.add(parent);

@@ -6,8 +6,6 @@ import type { AccessFacts, Scope, SiteFacts } from "../../machine/compiled.ts";
 import { EPOCH } from "./epochs.ts";
 import { SCOPES, WITHIN } from "./scopes.ts";
 
-const SECTIONS_KEPT = 64;
-
 /** An access, by the first thread number of its block, its thread in that block, and its epoch. */
 export interface Moment {
   blockFirst: number;
@@ -23,25 +21,37 @@ export const mayLockOrUnlock = ({ kind, operation }: AccessFacts): boolean =>
 
 export class Lock {
   holder: Section | undefined;
-  /** The latest that have ended. */
-  readonly sections: Section[] = [];
-  private forgotten = false;
+  /** Those that have ended, by their block and warp, and so in the order of their epochs. */
+  private readonly sections = new Map<number, Section[][]>();
+
+  get hasBeenFreed(): boolean {
+    return this.sections.size > 0;
+  }
 
   end(section: Section, at: number): void {
     section.to = at;
     this.holder = undefined;
-    if (this.sections.push(section) <= SECTIONS_KEPT) return;
-    this.sections.shift();
-    this.forgotten = true;
+    const ofBlock = this.sections.get(section.blockFirst) ?? [];
+    this.sections.set(section.blockFirst, ofBlock);
+    ofBlock[section.thread >> 5] ??= [];
+    ofBlock[section.thread >> 5].push(section);
   }
 
-  /** "unknown" for an access that may lie in a section which is no longer kept. */
-  sectionAt({ blockFirst, thread, when }: Moment): Section | "unknown" | undefined {
-    const around = this.sections.filter(
-      (each) => each.blockFirst === blockFirst && each.from <= when && when < each.to,
-    );
-    return around.find((each) => each.thread === thread) ?? around.at(-1) ?? (this.forgotten ? "unknown" : undefined);
+  /** The thread's own, or else one of its block's. */
+  sectionAt({ blockFirst, thread, when }: Moment): Section | undefined {
+    const around = (this.sections.get(blockFirst) ?? []).flatMap((ofWarp) => sectionAround(ofWarp, when) ?? []);
+    return around.find((each) => each.thread === thread) ?? around.at(-1);
   }
+}
+
+function sectionAround(sections: Section[], when: number): Section | undefined {
+  let before = -1;
+  for (let after = sections.length; after - before > 1; ) {
+    const middle = (before + after) >> 1;
+    if (sections[middle].from <= when) before = middle;
+    else after = middle;
+  }
+  return before >= 0 && when < sections[before].to ? sections[before] : undefined;
 }
 
 /** The time for which one thread holds a lock. */

@@ -120,7 +120,7 @@ export class StrongAccesses {
   }
 
   private acquire({ access, scope, block, warp }: Request, { lanes, channel, before, handover }: Visit): void {
-    const isLock = channel.lock !== undefined && channel.lock.sections.length > 0;
+    const isLock = channel.lock?.hasBeenFreed === true;
     // Looking at a lock that is held tells nothing of what it guards.
     if (isLock && channel.lock?.holder && (maySwapLock(access) || access.kind === "load") && before !== 0) return;
     const own = {
@@ -146,8 +146,7 @@ export class StrongAccesses {
     const { loose } = order.relations;
     if (access.releases || !block.fenced.block.isEmpty) for (const visit of visits) this.release(request, visit);
     const soFar = Math.min(EVER, order.vantage.epochOf(warp, "now") + EPOCH);
-    const [heard, release] = [block.heard.of(warp * LANES), order.releaseOf(warp, -1, soFar)];
-    release.ofWarp = soFar;
+    const [heard, release] = [block.heard.of(warp * LANES), order.releaseOfWarp(warp, soFar)];
     for (const { channel } of visits) {
       channel.writer = release.blockFirst;
       channel.bytes = bytesOf(access);
@@ -226,6 +225,7 @@ export class StrongAccesses {
       holder.lock.end(holder, advance(run, warp));
       leave(block, holder);
       this.order.relations.hasLocks = true;
+      this.order.relations.strict.weigh(1);
     } else if (after === 0 && before !== 0) channel.lock = undefined;
   }
 }

@@ -11,7 +11,7 @@ import { formOfAccess, journalAccess } from "./journal-code.ts";
 export interface Synchroniser {
   /** Equal for those that emit equal code. */
   key: string;
-  /** `body` checks and performs the lanes that it is given. */
+  /** `body` performs the lanes that it is given, and may check them. */
   around(code: AccessCode, group: LaneGroup, body: (mask: I32) => void): void;
 }
 

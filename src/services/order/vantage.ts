@@ -1,6 +1,9 @@
 import type { Execution } from "../../engine/execution.ts";
-import { Region, Warp } from "../../machine/abi.ts";
+import { LANES, PLANE, Region, Warp } from "../../machine/abi.ts";
+import { lanesIn } from "../../machine/lanes.ts";
 import { advance, type Epochs, epochOf, isOrderedInBlock, lastBarrierOf, makeSyncMatter } from "./clock.ts";
+import type { Release } from "./knowledge.ts";
+import { WarpEpochs } from "./layout.ts";
 
 export interface BlockName {
   /** Its record, which later blocks take over. */
@@ -20,6 +23,7 @@ export interface Vantage {
   advance(warp: number): number;
   makeSyncMatter(warp: number): void;
   isOrderedInBlock(thread: number, other: number, when: number): boolean;
+  partnersOf(warp: number, lanes: number): Release["partners"];
   /** The block whose shared variable a region is. */
   ownerOf(region: number): BlockName | undefined;
   /** The word that an access is about to find, or -1 where no lock needs it. */
@@ -64,6 +68,13 @@ export class Present implements Vantage {
 
   isOrderedInBlock(thread: number, other: number, when: number): boolean {
     return isOrderedInBlock(this.run, thread, other, when);
+  }
+
+  partnersOf(warp: number, lanes: number): Release["partners"] {
+    const pairs = this.run.block.warps[warp] + WarpEpochs.pairs.offset;
+    const rows: Uint32Array[] = [];
+    for (const lane of lanesIn(lanes)) rows[lane] = this.run.arena.words(pairs + lane * PLANE, LANES).slice();
+    return rows;
   }
 
   ownerOf(region: number): BlockName | undefined {
