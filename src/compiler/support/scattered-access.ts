@@ -47,7 +47,7 @@ function splitBySpace(module: ModuleBuilder, f: FunctionBuilder, plan: AccessPla
   const { site, mask, addresses, displacement, planes, results } = operands;
   const lanes = { shared: f.let("i32", 0), local: f.let("i32", 0) };
   f.eachBit(mask, (lane) => {
-    const address = f.let("i64", i64.load(element(addresses, lane, 8)));
+    const address = f.let("i64", i64.add(i64.load(element(addresses, lane, 8)), displacement));
     for (const space of ["shared", "local"] as const)
       f.set(lanes[space], i32.or(lanes[space], i32.shl(isIn(space, address), lane)));
   });
