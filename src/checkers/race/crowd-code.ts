@@ -3,41 +3,34 @@ import { CURRENT, callOut, laneBit } from "../../compiler/support/current.ts";
 import { Site } from "../../machine/abi.ts";
 import { Handover } from "../../services/order/layout.ts";
 import { findHandover, hasSeenLastWrite } from "../../services/order/shortcut-code.ts";
-import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
-import { atomic, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
+import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
+import { type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { Clash, STRENGTH_MASK, STRENGTHS } from "./cell.ts";
 import { type CellPlan, cellPlanName } from "./cell-view.ts";
-import { CREDIT, Crowds, LOST, Member, Outcome, RECENT_MEMBERS, RING } from "./crowd.ts";
+import { CREDIT, Crowds, LOST, Member, Outcome, RECENT_MEMBERS } from "./crowd.ts";
 import { followsGathering } from "./gathering-code.ts";
 import { CALLOUTS } from "./judge.ts";
-import { isLost, memberAt, ring } from "./member-code.ts";
+import { Ring } from "./member-code.ts";
 import { cellOf, isStrong, OrderView, strengthOf, whenOf, whoOf, withoutSpread } from "./order-view.ts";
 
 const { worker } = CURRENT;
 
-function takeNumber(f: FunctionBuilder): I32 {
-  const number = f.let("i32", Crowds.nextMember.load(worker));
-  f.rarely(isLost(number), () => f.set(number, i32.add(atomic.add(ring, i32.const(RING.batch)), 1)));
-  f.emit(Crowds.nextMember.store(worker, i32.add(number, 1)));
-  return number;
-}
-
 /** Adds lanes to the list at `head`, in place of their earlier accesses of that strength, and gives its new head. */
-export const enlist = (module: ModuleBuilder): Callable<"i32"> =>
+export const enlist = (module: ModuleBuilder, ring: Ring): Callable<"i32"> =>
   module.function(
-    "crowd.enlist",
+    `crowd.enlist.${ring.name}`,
     { head: "i32", warp: "i32", when: "i32", lanes: "i32" },
     "i32",
     (f, { head, warp, when, lanes }) => {
       const [number, vacant, oldest] = [f.let("i32", head), f.let("i64", 0), f.let("i32", 0)];
       f.if(head, () => {
-        f.set(oldest, Member.oldest.load(memberAt(head)));
-        f.if(i32.or(isLost(head), isLost(oldest)), () => f.return(LOST));
+        f.set(oldest, Member.oldest.load(ring.at(head)));
+        f.if(i32.or(ring.hasLost(head), ring.hasLost(oldest)), () => f.return(LOST));
       });
       f.block((searched) =>
         f.count(0, RECENT_MEMBERS, 1, () => {
           searched(i32.eqz(number));
-          const member = f.let("i64", memberAt(number));
+          const member = f.let("i64", ring.at(number));
           const differences = f.let("i32", i32.xor(Member.when.load(member), when));
           f.if(i32.and(i32.eq(Member.warp.load(member), warp), i32.eqz(i32.and(differences, STRENGTH_MASK))), () => {
             f.if(i32.eqz(differences), () => {
@@ -51,9 +44,9 @@ export const enlist = (module: ModuleBuilder): Callable<"i32"> =>
         }),
       );
       f.if(i64.eqz(vacant), () => {
-        const added = takeNumber(f);
+        const added = ring.take(f);
         const credit = f.let("i32", i32.add(Crowds.credit.load(worker), CREDIT.perMember));
-        f.set(vacant, memberAt(added));
+        f.set(vacant, ring.at(added));
         f.emit(
           Member.warp.store(vacant, warp),
           Member.next.store(vacant, head),
@@ -139,7 +132,7 @@ export function judgeCrowd(module: ModuleBuilder, plan: CellPlan): Callable<"i32
   } as const;
   return module.function(`crowd.judge.${cellPlanName(plan)}`, parameters, "i32", (f, operands) => {
     const { site, lane, region, offset, named, next, circumstances } = operands;
-    const crowd = new Crowd(module, f, plan, site, region);
+    const [crowd, ring] = [new Crowd(module, f, plan, site, region), new Ring(plan.space)];
     const mayOwnAddress = f.let("i32", crowd.mayOwnAddress(named, next, circumstances));
     const [outcome, steps, members] = [0, 0, 0].map((zero) => f.let("i32", zero));
     const cutIf = (condition: I32): void =>
@@ -174,9 +167,9 @@ export function judgeCrowd(module: ModuleBuilder, plan: CellPlan): Callable<"i32
         f.if(i32.and(outcome, Outcome.final), () => f.return(outcome));
       });
       f.if(i32.eqz(next), () => f.return(outcome));
-      cutIf(isLost(next));
+      cutIf(ring.hasLost(next));
       // A store ends the crowd, but any number of other accesses may meet it.
-      if (plan.journals && plan.kind !== "store")
+      if (plan.journals && plan.space === "global" && plan.kind !== "store")
         f.if(i32.eq(members, RECENT_MEMBERS), () =>
           f.if(followsGathering(module)(lane, next), () => f.return(outcome)),
         );
@@ -185,7 +178,7 @@ export function judgeCrowd(module: ModuleBuilder, plan: CellPlan): Callable<"i32
       // Ordinary writes share a cell only if each after the first leaves the value as it was.
       if (plan.kind === "load")
         f.if(i32.eqz(isStrong(when)), () => f.set(circumstances, i32.or(circumstances, Clash.sameValue)));
-      const member = f.let("i64", memberAt(next));
+      const member = f.let("i64", ring.at(next));
       f.set(warp, Member.warp.load(member));
       f.set(when, Member.when.load(member));
       f.set(lanes, Member.lanes.load(member));

@@ -15,8 +15,11 @@ export const LOST = 256;
  * Members lie in a ring, after the count of those that are handed out, so the oldest are overwritten. Workers take them a
  * `batch` at a time, leaving out its first number, and one counts as lost some way before its place is taken again.
  */
-export const RING = { members: 2 ** 21, memberBytes: 20, batch: 256, kept: 2 ** 21 - 2 ** 17, start: 64 } as const;
-export const RING_BYTES = RING.start + RING.members * RING.memberBytes;
+export const RING = { memberBytes: 20, batch: 256, keptShare: 15 / 16, start: 64 } as const;
+/** All workers share the ring for global memory. Each has its own for shared memory, whose crowds end at the next barrier. */
+export const RING_MEMBERS = { global: 2 ** 21, shared: 2 ** 18 } as const;
+export const ringBytes = (space: keyof typeof RING_MEMBERS): number =>
+  RING.start + RING_MEMBERS[space] * RING.memberBytes;
 
 /** A warp that comes back to a cell looks for itself among so many members. The others never change. */
 export const RECENT_MEMBERS = 4;
@@ -25,7 +28,14 @@ export const RECENT_MEMBERS = 4;
 export const CREDIT = { free: 8, initial: 2 ** 17, perMember: 4, most: 2 ** 30 } as const;
 
 /** `cut` counts the accesses that were not judged against a whole crowd. */
-export const Crowds = Worker.extend("race.crowds", { ring: "i64", nextMember: "i32", credit: "i32", cut: "i32" });
+export const Crowds = Worker.extend("race.crowds", {
+  globalRing: "i64",
+  nextGlobal: "i32",
+  nextShared: "i32",
+  credit: "i32",
+  cut: "i32",
+  sharedRing: ringBytes("shared"),
+});
 
 /** What the judge says of a conflict: it has `recorded` a race; and the rest of the crowd can add nothing. */
 export const Outcome = { recorded: 1, final: 2 } as const;

@@ -8,7 +8,7 @@ import { acquirers, findHandover } from "../../services/order/shortcut-code.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { GATHERINGS, Gathering, Gatherings, Member } from "./crowd.ts";
-import { isLost, memberAt } from "./member-code.ts";
+import { Ring } from "./member-code.ts";
 
 const { worker } = CURRENT;
 
@@ -16,11 +16,12 @@ const { worker } = CURRENT;
 function gather(module: ModuleBuilder, f: FunctionBuilder, gathering: I64, lane: I32, first: I32): void {
   const [number, last] = [f.let("i32", first), f.let("i32", 0)];
   const giveUpIf = (condition: I32): void => f.if(condition, () => f.return(0));
+  const ring = new Ring("global");
   const PLACE = ["region", "offset"] as const;
   f.emit(Gathering.write.store(gathering, 0));
   f.loop((repeatIf) => {
-    giveUpIf(isLost(number));
-    const member = f.let("i64", memberAt(number));
+    giveUpIf(ring.hasLost(number));
+    const member = f.let("i64", ring.at(number));
     const lanes = f.let("i32", Member.lanes.load(member));
     f.if(lanes, () => {
       giveUpIf(

@@ -9,7 +9,7 @@ import { phases } from "../../services/phases/index.ts";
 import { tracing } from "../../services/tracing/index.ts";
 import { alignUp } from "../../wasm/struct.ts";
 import { CELL_BYTES, LINE_SHIFT, SKEW, STRENGTHS } from "./cell.ts";
-import { CREDIT, Crowds, RING_BYTES } from "./crowd.ts";
+import { CREDIT, Crowds, ringBytes } from "./crowd.ts";
 import { RACE_INCIDENT } from "./describe.ts";
 import { Excused, ExcuseLog } from "./excuses.ts";
 import { COARSEST_GRANULE, raceFacts, type Use } from "./facts.ts";
@@ -72,7 +72,7 @@ export const race: Checker = {
     enter({ arena, worker, job }) {
       const { writes, granule, oldest, privateGroups, ring } = job.briefs.race as Brief;
       arena.set(worker, PrivateGroups, privateGroups);
-      arena.set(worker, Crowds.ring, ring);
+      arena.set(worker, Crowds.globalRing, ring);
       arena.set(worker, Crowds.credit, CREDIT.initial);
       arena.set(worker, OldestInFlight, oldest);
       arena.set(worker, Anywhere.written, Number(writes));
@@ -89,7 +89,7 @@ export const race: Checker = {
 function inspect({ arena, memory }: Premises): Inspector {
   const excuses = new ExcuseLog();
   const overlap = new Overlap();
-  const ring = memory.keep(RING_BYTES);
+  const ring = memory.keep(ringBytes("global"));
   return {
     shadow: {
       allocate({ region, size }, take) {

@@ -11,6 +11,7 @@ import { type CellPlan, cellPlanName, skewed } from "./cell-view.ts";
 import { LOST, Outcome } from "./crowd.ts";
 import { conflictWith, enlist, judgeCrowd } from "./crowd-code.ts";
 import { Anywhere, PrivateGroups, RegionCells, SiteGroup } from "./layout.ts";
+import { Ring } from "./member-code.ts";
 import { cellOf, isStrong, OrderView, spreadOf, strengthOf, whenOf, whoOf, withoutSpread } from "./order-view.ts";
 import { Recall, Recalling, Visit } from "./recall.ts";
 
@@ -215,7 +216,12 @@ class Cells extends OrderView {
 
   private list(pointer: I64, cell: I64, warp: I32, when: I32, lanes: I32): void {
     if (!this.plan.lists) return;
-    this.f.emit(i32.store(this.linkOf(pointer), enlist(this.module)(this.listOf(pointer, cell), warp, when, lanes)));
+    this.f.emit(
+      i32.store(
+        this.linkOf(pointer),
+        enlist(this.module, new Ring(this.plan.space))(this.listOf(pointer, cell), warp, when, lanes),
+      ),
+    );
   }
 
   /** Leaves an unchanged cell alone, so that workers do not fight over its cache line. */
