@@ -39,6 +39,7 @@ export async function comparison(runner: Runner, settings: Settings): Promise<Se
       "against a `g++ -O2` loop that does the same job in the simplest sequential way. " +
       `A first launch is the median of ${settings.repeats} new processes, with the kernel in the cache and the output fresh ` +
       "from `cudaMalloc`; the loop's output is already in memory. " +
+      "A command that has run before gets a head start, and spare cores fault pages in and optimise code whatever `--threads` is. " +
       `A warm one is the mean of ${LAUNCHES_PER_TURN * WARM_ROUNDS} after ${WARM_UP_LAUNCHES}, on 1/${FIRST_LAUNCH_SIZE} of the work.`,
     rows: first.map(({ kernel, plain, oneThread }, index) => ({
       Kernel: KERNELS[kernel].title,

@@ -1,7 +1,7 @@
 import koffi from "koffi";
 import type { Field } from "../wasm/struct.ts";
 import { MAX_WORKERS } from "./abi.ts";
-import { LEDGER_BYTES, Ledger, POOLED_BYTES } from "./ledger.ts";
+import { ARENA_BYTES, Ledger } from "./ledger.ts";
 import { Windows } from "./windows.ts";
 
 const libc = koffi.load("libc.so.6");
@@ -43,7 +43,6 @@ const ZONES = {
   workers: { start: 9 * TEBIBYTE, bytes: 7 * TEBIBYTE },
 };
 export type PoolZone = Exclude<keyof typeof ZONES, "stock" | "workers">;
-export const ARENA_BYTES = POOLED_BYTES + LEDGER_BYTES;
 
 /** What a worker thread needs to reach the same memory. */
 export interface ArenaHandle {

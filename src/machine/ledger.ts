@@ -15,7 +15,8 @@ export const LEDGER = {
   stretches: { shift: 16, start: POOLED_BYTES + POOLED_BYTES / 2 ** 6 },
 } as const;
 
-export const LEDGER_BYTES = POOLED_BYTES / 2 ** 5;
+const LEDGER_BYTES = POOLED_BYTES / 2 ** 5;
+export const ARENA_BYTES = POOLED_BYTES + LEDGER_BYTES;
 
 const [LINE, STRETCH] = [2 ** LEDGER.lines.shift, 2 ** LEDGER.stretches.shift];
 

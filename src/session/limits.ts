@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { UsageError } from "../findings/usage-error.ts";
 import { DEVICE_RANGE } from "../machine/allocation.ts";
-import { ARENA_BYTES } from "../machine/arena.ts";
+import { ARENA_BYTES } from "../machine/ledger.ts";
 import * as say from "./process-messages.ts";
 
 /** Each counts addresses that are only reserved. The names are those of /proc/self/limits. */
@@ -11,11 +11,20 @@ const LIMITS = [
   { name: "file size", flag: "-f", needed: ARENA_BYTES },
 ];
 
-/** Names a `ulimit` under which the virtual GPU cannot start, before it makes something else fail. */
-export function requireRoom(): void {
+function tooLow(): { flag: string; bytes: number } | undefined {
   const limits = readFileSync("/proc/self/limits", "latin1");
   for (const { name, flag, needed } of LIMITS) {
     const bytes = Number(new RegExp(`^Max ${name} +(\\d+)`, "m").exec(limits)?.[1]);
-    if (bytes < needed) throw new UsageError(say.limited(flag, bytes), say.liftLimit(flag));
+    if (bytes < needed) return { flag, bytes };
   }
+  return undefined;
+}
+
+/** Where there is none, starting a worker can abort the process. */
+export const hasRoom = (): boolean => process.platform === "linux" && !tooLow();
+
+/** Names a `ulimit` under which the virtual GPU cannot start, before it makes something else fail. */
+export function requireRoom(): void {
+  const limit = tooLow();
+  if (limit) throw new UsageError(say.limited(limit.flag, limit.bytes), say.liftLimit(limit.flag));
 }

@@ -18,6 +18,7 @@ import { findToolkit } from "../toolchain/toolkit.ts";
 import { withNamedAdvice } from "./advice.ts";
 import type { Execution } from "./execute.ts";
 import { Focus } from "./focus.ts";
+import { hasRoom } from "./limits.ts";
 import * as say from "./messages.ts";
 import { withRelativePaths } from "./paths.ts";
 import { withOtherDevices } from "./portability.ts";
@@ -134,7 +135,7 @@ async function start(
 /** Sources count by their names, so that it outlasts an edit. */
 function headStartFor({ program, args, checks, kernels, coverage, onWork, threads }: RunOptions): HeadStart {
   const identity = JSON.stringify([process.cwd(), program, args, checks, kernels, coverage, onWork !== undefined]);
-  return new HeadStart(threads ?? availableParallelism(), identity);
+  return new HeadStart(threads ?? availableParallelism(), hasRoom() ? identity : undefined);
 }
 
 async function buildAndRun(options: RunOptions, headStart: HeadStart): Promise<Omit<Report, "command" | "device">> {

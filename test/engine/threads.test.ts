@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { run } from "../run/program.ts";
@@ -18,6 +19,18 @@ test("output, findings and counters are the same on one thread and on three", as
   const overrun = ({ report }) => report.findings.find(({ rule }) => rule === "out-of-bounds");
   expect(overrun(three)).toEqual(overrun(one));
   expect(overrun(one).count).toBe(1000);
+});
+
+test("a program whose workers would start early is still told of a ulimit that leaves them no room", async () => {
+  const words = ["atomics.cu", "--checks", "no-source", "--threads", "3"];
+  await run(words, { cwd });
+  const command = [process.execPath, join(import.meta.dirname, "../../dist/cli.js"), "run", ...words];
+  const { status, stderr } = spawnSync("bash", ["-c", 'ulimit -v 2000000; exec "$@"', "-", ...command], {
+    cwd,
+    encoding: "utf8",
+  });
+  expect(stderr).toContain("`ulimit -v`");
+  expect(status).toBe(2);
 });
 
 test("atomics on several threads are all performed, in each thread's order, and before it reads them back", async () => {
