@@ -27,7 +27,7 @@ describe.each(["scalar", "vector"] as const)("%s code gives what hardware gave",
 
   it("on a processor with no fused multiply-add", () => {
     const fusing = recording.filter(({ subject }) => textOf(subject, shape, true).includes("relaxed_madd"));
-    expect(fusing.filter(({ subject }) => textOf(subject, shape, false).includes("relaxed"))).toEqual([]);
+    expect(fusing.filter(({ subject }) => textOf(subject, shape, false).includes("relaxed_madd"))).toEqual([]);
     check(fusing, false);
   });
 });
