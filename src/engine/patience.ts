@@ -2,8 +2,8 @@ import { nap } from "./nap.ts";
 
 /** For so many rounds a block may just be waiting for another thread's. The later ones begin with a nap. */
 const ROUNDS = { awake: 40, all: 90 };
-/** A worker gives up when it has waited twice as long as it has worked, and some milliseconds more. The first stay longest. */
-const ALLOWANCE = { factor: 2, least: 5, ofFirst: 40 };
+/** A worker gives up when it has waited twice as long as it has worked, and the milliseconds that it takes for all to warm up. The first stay longest. */
+const ALLOWANCE = { factor: 2, least: 30, ofFirst: 40 };
 
 /** How long one thread's blocks wait, in a launch that it shares with others. */
 export class Patience {

@@ -50,7 +50,9 @@ class Cells extends OrderView {
     const needPrecedent = (cell: I64): void => f.if(i32.eqz(this.hasPrecedent(cell, lanes)), giveUp);
     const needOrder = (cell: I64): void =>
       this.ifConcurrent(cell, me, () =>
-        plan.polls ? f.if(i32.eqz(this.isCompatible(cell)), () => needPrecedent(cell)) : needPrecedent(cell),
+        plan.lists && plan.kind !== "store"
+          ? f.if(i32.eqz(this.isCompatible(cell)), () => needPrecedent(cell))
+          : needPrecedent(cell),
       );
     // Once a thread has made a plain write, every other worker's access to the cell conflicts with that one.
     const hasWritten = (): I32 => i64.eq(i64.and(cellIn(this.writes), WHO_AND_HOW), i64.unsigned(me));
