@@ -28,8 +28,8 @@ const SLAB = 2 ** 16;
 /** Up to here, every multiple of a pool's smallest range is a size of its own. */
 const FINE_SIZES = 512;
 const ZEROS = Buffer.alloc(10 * PAGE);
-/** V8 counts a view as memory in use, and stops to collect all garbage when gigabytes appear. So the wide ones are seldom opened. */
-const REACH = { narrow: 2 ** 23, wide: 2 ** 30 };
+/** V8 counts a view as memory in use, and collects all garbage after each 64 MB more. So the narrowest that will do is opened. */
+const REACH = { narrow: 2 ** 18, middle: 2 ** 23, wide: 2 ** 30 };
 const TEBIBYTE = 2 ** 40;
 
 /** Address space only: a page takes memory once it is touched. */
@@ -59,14 +59,16 @@ export interface ArenaHandle {
  */
 export class Arena {
   private readonly narrow: Windows;
+  private readonly middle: Windows;
   private readonly wide: Windows;
   private readonly start: number;
   private readonly ledger: Ledger | undefined;
 
   constructor(readonly handle: ArenaHandle) {
     this.start = handle.start;
-    this.narrow = new Windows(handle.nativeStart, ARENA_BYTES, REACH.narrow);
-    this.wide = new Windows(handle.nativeStart, ARENA_BYTES, REACH.wide);
+    this.narrow = new Windows(handle.nativeStart, REACH.narrow);
+    this.middle = new Windows(handle.nativeStart, REACH.middle);
+    this.wide = new Windows(handle.nativeStart, REACH.wide);
     if (handle.keepsLedger) this.ledger = new Ledger((place, ...rest) => this.fill(this.start + place, ...rest));
   }
 
@@ -133,7 +135,7 @@ export class Arena {
 
   /** At most 1 GiB. */
   bytes(pointer: number, length: number): Uint8Array {
-    const windows = length <= REACH.narrow ? this.narrow : this.wide;
+    const windows = length <= REACH.narrow ? this.narrow : length <= REACH.middle ? this.middle : this.wide;
     const place = pointer - this.start;
     return new Uint8Array(windows.around(place).buffer, windows.within(place), length);
   }

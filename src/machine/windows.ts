@@ -1,32 +1,38 @@
 import koffi from "koffi";
 
+const RECENT = { count: 4096, shift: 20, factor: 0x9e3779b1 | 0 } as const;
+const NO_VIEW = new DataView(new ArrayBuffer(0));
+
 /** Node 20 caps a buffer at 4 GiB, so a long mapping is seen through windows. Each overlaps the next by `reach` bytes. */
 export class Windows {
-  private readonly views: (DataView | undefined)[] = [undefined];
-  /** For each window, its place in `views`. */
-  private readonly places: Uint32Array;
+  private readonly views = new Map<number, DataView>();
+  /** By a hash of their numbers, which is quicker than the map. */
+  private readonly recent: DataView[] = new Array(RECENT.count).fill(NO_VIEW);
+  private readonly recentNumbers = new Int32Array(RECENT.count).fill(-1);
 
   constructor(
     private readonly nativeStart: number,
-    bytes: number,
     readonly reach: number,
-  ) {
-    this.places = new Uint32Array(bytes / reach);
-  }
+  ) {}
 
   /** `place` counts from the start of the mapping. */
   around(place: number): DataView {
-    const index = Math.floor(place / this.reach);
-    return this.views[this.places[index]] ?? this.open(index);
+    const number = (place / this.reach) | 0;
+    const slot = Math.imul(number, RECENT.factor) >>> RECENT.shift;
+    return this.recentNumbers[slot] === number ? this.recent[slot] : this.open(number, slot);
   }
 
   within(place: number): number {
     return place & (this.reach - 1);
   }
 
-  private open(index: number): DataView {
-    const view = new DataView(koffi.view(BigInt(this.nativeStart + index * this.reach), 2 * this.reach));
-    this.places[index] = this.views.push(view) - 1;
+  private open(number: number, slot: number): DataView {
+    const view =
+      this.views.get(number) ??
+      new DataView(koffi.view(BigInt(this.nativeStart + number * this.reach), 2 * this.reach));
+    this.views.set(number, view);
+    this.recent[slot] = view;
+    this.recentNumbers[slot] = number;
     return view;
   }
 }
