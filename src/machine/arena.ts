@@ -2,6 +2,7 @@ import koffi from "koffi";
 import type { Field } from "../wasm/struct.ts";
 import { MAX_WORKERS } from "./abi.ts";
 import { ARENA_BYTES, Ledger } from "./ledger.ts";
+import { Vacancies } from "./vacancies.ts";
 import { Windows } from "./windows.ts";
 
 const libc = koffi.load("libc.so.6");
@@ -24,6 +25,7 @@ const [SEEK_DATA, SEEK_HOLE] = [3, 4];
 
 export const PAGE = 4096;
 export const HUGE_PAGE = 2 ** 21;
+const VAST = 2 ** 32;
 const SLAB = 2 ** 16;
 /** Up to here, every multiple of a pool's smallest range is a size of its own. */
 const FINE_SIZES = 512;
@@ -241,10 +243,11 @@ export class AddressSpaceError extends Error {
   }
 }
 
-/** Hands out zeroed ranges, and reuses them by size, which is mostly a power of two. */
+/** Hands out zeroed ranges, and reuses them by size, which is mostly a power of two. Vast ones are split and joined instead. */
 export class Pool {
   private next: number;
   private readonly spare = new Map<number, number[]>();
+  private readonly vacancies = new Vacancies();
   private readonly smallest: number;
 
   constructor(
@@ -259,7 +262,8 @@ export class Pool {
 
   take(bytes: number): number {
     const size = this.sizeClass(bytes);
-    const pointer = this.spare.get(size)?.pop() ?? this.extend(size);
+    const reused = size >= VAST ? this.vacancies.take(size + this.smallest) : this.spare.get(size)?.pop();
+    const pointer = reused ?? this.extend(size);
     this.arena.account(pointer, bytes, true);
     return pointer;
   }
@@ -269,7 +273,8 @@ export class Pool {
     this.arena.account(pointer, bytes, false);
     this.arena.release(pointer, bytes < PAGE ? bytes : size);
     const spare = this.spare.get(size);
-    if (spare) spare.push(pointer);
+    if (size >= VAST) this.vacancies.give(pointer, size + this.smallest);
+    else if (spare) spare.push(pointer);
     else this.spare.set(size, [pointer]);
   }
 
@@ -293,6 +298,7 @@ export class Pool {
   }
 
   private sizeClass(bytes: number): number {
+    if (bytes >= VAST) return Math.ceil(bytes / HUGE_PAGE) * HUGE_PAGE;
     if (bytes <= FINE_SIZES) return Math.max(1, Math.ceil(bytes / this.smallest)) * this.smallest;
     return Math.max(this.smallest, 2 ** Math.ceil(Math.log2(bytes)));
   }
