@@ -40,9 +40,9 @@ const ZONES = {
   /** Small shadows, which are mostly never touched, and so must share no page with data. */
   shadows: { start: 5 * TEBIBYTE, bytes: TEBIBYTE / 2 },
   stock: { start: 5.5 * TEBIBYTE, bytes: TEBIBYTE / 2 },
-  huge: { start: 6 * TEBIBYTE, bytes: 2 * TEBIBYTE },
-  file: { start: 8 * TEBIBYTE, bytes: TEBIBYTE },
-  workers: { start: 9 * TEBIBYTE, bytes: 7 * TEBIBYTE },
+  huge: { start: 6 * TEBIBYTE, bytes: 3.75 * TEBIBYTE },
+  file: { start: 9.75 * TEBIBYTE, bytes: TEBIBYTE },
+  workers: { start: 10.75 * TEBIBYTE, bytes: 5.25 * TEBIBYTE },
 };
 export type PoolZone = Exclude<keyof typeof ZONES, "stock" | "workers">;
 

@@ -5,7 +5,7 @@ import { ORIGIN, openGpu } from "./harness.ts";
 test("a card can be filled again and again, in pieces of any size, and they read as zeros", () => {
   const { gpu } = openGpu({ checks: ["memory", "race"] });
   onTestFinished(() => gpu.close());
-  for (const count of [1, 2, 4, 8, 3, 1]) {
+  for (const count of [1, 2, 4, 8, 3, 16, 32, 64, 1]) {
     const pieces = Array.from({ length: count }, () =>
       gpu.memory.allocate("device", Math.floor(2 ** 36 / count), ORIGIN),
     );
