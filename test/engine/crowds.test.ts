@@ -160,8 +160,8 @@ test.each([
 ])("lane 0 syncs with lane 1 and releases, after lane $writer has written", async ({ writer, expected }) => {
   const { run, found } = openRig({ checks: ["memory", "race"] });
   await run(
-    `setp.ne.u32 %p1, %block, 0; @%p1 bra receive; setp.eq.u32 %p1, %thread, ${writer}; @%p1 ${ACCESSES.store}
-    and.b32 %r3, %thread, 30; shl.b32 %r3, 3, %r3; bar.warp.sync %r3; fence.acq_rel.gpu; setp.eq.u32 %p1, %thread, 0; @%p1 st.relaxed.gpu.global.u32 [%memory+4], 1; ret;
+    `and.b32 %r3, %thread, 30; setp.ne.u32 %p1, %block, 0; @%p1 bra receive; setp.eq.u32 %p1, %thread, ${writer}; @%p1 ${ACCESSES.store}
+    shl.b32 %r3, 3, %r3; bar.warp.sync %r3; fence.acq_rel.gpu; setp.eq.u32 %p1, %thread, 0; @%p1 st.relaxed.gpu.global.u32 [%memory+4], 1; ret;
     receive: ld.acquire.gpu.global.u32 %r2, [%memory+4]; setp.eq.u32 %p2, %r2, 0; @%p2 bra receive;
     mad.wide.u32 %d1, %thread, 4, %memory; ${ACCESSES.load}`,
     { grid: 2 },

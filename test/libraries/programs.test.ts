@@ -49,6 +49,10 @@ test.each(["cublas", "cufft", "curand"])("%s has the statuses, special values an
   );
 });
 
+test("cuBLAS's typed vector routines take the types that NVIDIA's do", () => {
+  expect(drywarpRun([fixture("cublas-types.cpp"), "--checks", "no-source"]).stdout).toBe(recorded("cublas-types"));
+});
+
 describe("faults", () => {
   const marked = readFileSync(fixture("faults.cpp"), "utf8")
     .split("\n")
