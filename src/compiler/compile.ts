@@ -23,7 +23,7 @@ import { widenLocalPointers } from "./front/short-pointers.ts";
 import { translate } from "./front/translate.ts";
 import { guardAccesses } from "./guard.ts";
 import type { Instrumenter, KernelView } from "./hooks.ts";
-import { calleesOf, type IrFunction } from "./ir.ts";
+import { calleesOf, hasNamedBarrier, type IrFunction } from "./ir.ts";
 import type { LinkedFunction, LinkedModules } from "./linked.ts";
 import { functionName, type KernelContext } from "./lower/context.ts";
 import { lowerFunction } from "./lower/function.ts";
@@ -166,11 +166,6 @@ const needsSequence = ({ sites, synchronises, polling }: KernelView): boolean =>
 
 const readsGlobalFlag = ({ access }: SiteFacts): boolean =>
   access?.kind === "load" && access.volatile && access.space !== "shared";
-
-const hasNamedBarrier = ({ blocks }: IrFunction): boolean =>
-  blocks.some(
-    ({ terminator: { op, inputs } }) => op === "barrier" && !("constant" in inputs[1] && inputs[1].constant === 0n),
-  );
 
 function costPerTurn({ blocks }: IrFunction): number {
   const waits = blocks.filter(({ terminator }) => terminator.op === "barrier").length;

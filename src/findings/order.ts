@@ -1,7 +1,7 @@
 import type { Finding, Location, Severity } from "./finding.ts";
-import { lineOf } from "./line-key.ts";
 import type { Report, Unchecked } from "./report.ts";
 import { RULE_KINDS, type RuleId } from "./rule-ids.ts";
+import { UncheckedTally } from "./unchecked-tally.ts";
 
 export const GRAVEST_FIRST: readonly Severity[] = ["error", "warning", "note"];
 
@@ -35,12 +35,7 @@ export function inReadingOrder({ command, findings }: Pick<Report, "command" | "
 
 /** One entry for each matter and line, in the order of the source. */
 export function totalled(entries: readonly Unchecked[]): Unchecked[] {
-  const totals = new Map<string, Unchecked>();
-  for (const entry of entries.filter(({ count }) => count > 0)) {
-    const key = [entry.what.en, lineOf(entry.location)].join("\n");
-    totals.set(key, { ...entry, count: entry.count + (totals.get(key)?.count ?? 0) });
-  }
-  return [...totals.values()].sort(
-    (a, b) => byLocation(a.location, b.location) || compareStrings(a.what.en, b.what.en),
-  );
+  const tally = new UncheckedTally();
+  for (const entry of entries) if (entry.count > 0) tally.add(entry);
+  return tally.list().sort((a, b) => byLocation(a.location, b.location) || compareStrings(a.what.en, b.what.en));
 }

@@ -1,5 +1,6 @@
 /** How a program's own allocator has divided its allocations, and which accesses that allows. */
 import type { Origin } from "./allocation.ts";
+import { countLeading } from "./bisect.ts";
 import type { AccessKind } from "./compiled.ts";
 
 export const PERMITS: Record<AccessKind, number> = { load: 1, store: 2, atomic: 4 };
@@ -62,15 +63,8 @@ export function segmentsOf(parts: readonly Part[]): Segment[] {
 }
 
 /** The index of the first segment that ends after an address. */
-export function indexAt(segments: readonly Segment[], address: number): number {
-  let [low, high] = [0, segments.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (segments[middle].end > address) high = middle;
-    else low = middle + 1;
-  }
-  return low;
-}
+export const indexAt = (segments: readonly Segment[], address: number): number =>
+  countLeading(segments, ({ end }) => end <= address);
 
 export function partAt(segments: readonly Segment[], address: number): Part | undefined {
   const segment = segments[indexAt(segments, address)];

@@ -55,7 +55,7 @@ export type Blanks = Map<Register, Blank>;
 /** Stands for the staging plane through which a shuffle passes its value. */
 export const SHUFFLED: Register = -1;
 
-export const stagesShuffle = (node: Node, { nodes, terminator, successors }: BasicBlock): boolean =>
+const stagesShuffle = (node: Node, { nodes, terminator, successors }: BasicBlock): boolean =>
   terminator.op === "meet" &&
   successors[0].nodes[0]?.op === "shuffle" &&
   node === nodes.findLast(({ op }) => op === "put");

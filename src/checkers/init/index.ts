@@ -1,9 +1,8 @@
 /** Finds values that are read from memory which nothing has written, and then used. */
 
 import type { Checker } from "../../engine/checker.ts";
-import { lineOf } from "../../findings/line-key.ts";
-import type { Unchecked } from "../../findings/report.ts";
 import type { Text } from "../../findings/text.ts";
+import { UncheckedTally } from "../../findings/unchecked-tally.ts";
 import { Region, Warp } from "../../machine/abi.ts";
 import { tracing } from "../../services/tracing/index.ts";
 import { Allowance } from "./allowance.ts";
@@ -60,20 +59,16 @@ export const init: Checker = {
 
   inspect({ arena }) {
     const shadow = new SetBitsShadow(arena);
-    const excused = new Map<string, Unchecked>();
+    const excused = new UncheckedTally();
     return {
       shadow,
-      unchecked: () => [...excused.values()],
+      unchecked: () => excused.list(),
       begin({ prepared, resolve, scene }) {
         shadow.beforeLaunch(prepared, resolve);
         return {
           end(brought) {
             for (const counts of brought as Passed[][])
-              for (const [what, site, count] of counts) {
-                const location = scene().locate(site);
-                const key = `${what.en} ${lineOf(location)}`;
-                excused.set(key, { what, location, count: count + (excused.get(key)?.count ?? 0) });
-              }
+              for (const [what, site, count] of counts) excused.add({ what, location: scene().locate(site), count });
             for (const allocation of prepared.globalRoots.map(resolve)) if (allocation) shadow.afterLaunch(allocation);
           },
         };

@@ -31,7 +31,7 @@ export function valuesIn(word: number, format: Format): number[] {
 }
 
 /** The least magnitude that rounds to infinity. */
-export function overflowOf(format: Format): number {
+function overflowOf(format: Format): number {
   const { exponent, mantissa } = LAYOUTS[format];
   return format === "f64" ? Number.POSITIVE_INFINITY : (2 - 2 ** -(mantissa + 1)) * 2 ** (2 ** (exponent - 1) - 1);
 }

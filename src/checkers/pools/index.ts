@@ -3,9 +3,8 @@
 import type { Checker } from "../../engine/checker.ts";
 import type { IncidentKind } from "../../engine/describe/kinds.ts";
 import { describeTrespass, goesAhead } from "../../engine/describe/trespasses.ts";
-import { lineOf } from "../../findings/line-key.ts";
-import type { Unchecked } from "../../findings/report.ts";
 import type { Text } from "../../findings/text.ts";
+import { UncheckedTally } from "../../findings/unchecked-tally.ts";
 import { CALLOUTS, Sites } from "./judge.ts";
 import { type Brief, RegionPool } from "./layout.ts";
 
@@ -39,7 +38,7 @@ export const pools: Checker = {
   watch: { finish: (run) => (run.job.briefs.pools ? [...run.own(Sites).unproven] : undefined) },
 
   inspect({ arena }) {
-    const byLine = new Map<string, Unchecked>();
+    const tally = new UncheckedTally();
     return {
       shadow: { allocate() {}, carve: ({ region }) => arena.set(region, RegionPool.isCarved, 1) },
       begin({ launch, job, prepared, scene }) {
@@ -47,11 +46,7 @@ export const pools: Checker = {
         const { sites } = prepared.image.facts;
         const stayed = new Uint8Array(new SharedArrayBuffer(sites.length));
         job.briefs.pools = { segments: launch.carving.segments, stayed } satisfies Brief;
-        const count = (what: Text, site: number): void => {
-          const location = scene().locate(site);
-          const key = `${what.en} ${lineOf(location)}`;
-          byLine.set(key, { what, location, count: (byLine.get(key)?.count ?? 0) + 1 });
-        };
+        const count = (what: Text, site: number): void => tally.add({ what, location: scene().locate(site), count: 1 });
         return {
           review(_, brought) {
             for (const site of new Set((brought as number[][]).flat())) if (!stayed[site]) count(ownerUnknown, site);
@@ -60,7 +55,7 @@ export const pools: Checker = {
           },
         };
       },
-      unchecked: () => [...byLine.values()],
+      unchecked: () => tally.list(),
     };
   },
 };

@@ -2,9 +2,9 @@
 
 import type { Inspection, LaunchView } from "../../engine/checker.ts";
 import type { Execution } from "../../engine/execution.ts";
-import { lineOf } from "../../findings/line-key.ts";
 import type { Unchecked } from "../../findings/report.ts";
 import type { Text } from "../../findings/text.ts";
+import { UncheckedTally } from "../../findings/unchecked-tally.ts";
 import { tookLastEpoch } from "../../services/order/clock.ts";
 import { Crowds } from "./crowd.ts";
 import { raceFacts } from "./facts.ts";
@@ -81,7 +81,7 @@ export class Excused {
 
 /** The same, over all launches. */
 export class ExcuseLog {
-  private readonly entries = new Map<string, Unchecked>();
+  private readonly tally = new UncheckedTally();
 
   endOf({ prepared: { image, kernel } }: LaunchView): Inspection["end"] {
     return (brought) => {
@@ -90,14 +90,13 @@ export class ExcuseLog {
       const ofWorkers = (others as Counts[]).flat().filter(([, excuse]) => excuse !== "seed");
       for (const [site, excuse, count] of [...(own as Counts), ...ofWorkers]) {
         const location = image.facts.sites[site]?.location ?? kernel.location();
-        const key = `${excuse} ${lineOf(location)}`;
-        this.entries.set(key, { what: EXCUSES[excuse], count: count + (this.entries.get(key)?.count ?? 0), location });
+        this.tally.add({ what: EXCUSES[excuse], count, location });
       }
       return undefined;
     };
   }
 
   list(): Unchecked[] {
-    return [...this.entries.values()];
+    return this.tally.list();
   }
 }

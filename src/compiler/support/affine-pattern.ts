@@ -61,7 +61,7 @@ export function spellOut({ module, f, plan: { rowLanes } }: AccessCode, { stepX,
   f.emit(spell(i32.wrap(stepX), i32.wrap(stepY)));
 }
 
-export const mayStep = ({ scale, x }: KnownParts, bytes: number): boolean =>
+const mayStep = ({ scale, x }: KnownParts, bytes: number): boolean =>
   x === 0n ? bytes === 0 : scale === undefined || x === undefined || scale * x === BigInt(bytes);
 
 /** Whether it is known that each row of the warp accesses neighbouring values. */

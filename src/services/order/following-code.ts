@@ -1,7 +1,7 @@
 /** Decides how a kernel's order is followed. */
 import { dataflowOf } from "../../compiler/analysis/dataflow.ts";
 import type { KernelView } from "../../compiler/hooks.ts";
-import type { IrFunction, Source } from "../../compiler/ir.ts";
+import { hasNamedBarrier, type IrFunction, type Source } from "../../compiler/ir.ts";
 import { isStrongInGlobal, mayReadFlag, type SiteFacts } from "../../machine/compiled.ts";
 import type { Following } from "./following.ts";
 import { maySwapLock } from "./locks.ts";
@@ -36,11 +36,6 @@ export const hasPartialSyncs = ({ functions, sites }: KernelView): boolean =>
     ),
   );
 
-const hasCountedBarrier = (fn: IrFunction): boolean =>
-  fn.blocks.some(
-    ({ terminator: { op, inputs } }) => op === "barrier" && !("constant" in inputs[1] && inputs[1].constant === 0n),
-  );
-
 const needsCallOut = ({ access, async, barrier, service }: SiteFacts): boolean =>
   service?.modifiers[0] === "runtime" ||
   Boolean(async || barrier?.mode.startsWith("cluster") || (access?.elementBytes === 4 && maySwapLock(access)));
@@ -50,7 +45,7 @@ function needsPresent(kernel: KernelView): boolean {
   const { functions, sites, reachesPeers } = kernel;
   const needs =
     NEEDS_PRESENT.get(kernel) ??
-    (reachesPeers || sites.some(needsCallOut) || functions.some(hasCountedBarrier) || hasPartialSyncs(kernel));
+    (reachesPeers || sites.some(needsCallOut) || functions.some(hasNamedBarrier) || hasPartialSyncs(kernel));
   NEEDS_PRESENT.set(kernel, needs);
   return needs;
 }

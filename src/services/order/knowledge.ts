@@ -1,4 +1,5 @@
 /** The graph of releases and acquires, and how to ask what a node comes after. */
+import { countLeading } from "../../machine/bisect.ts";
 import { laneCount, lanesIn } from "../../machine/lanes.ts";
 import type { Moment } from "./locks.ts";
 
@@ -126,12 +127,7 @@ function noteRecord(records: Records, number: number, bound: number): void {
 
 function firstBeyond(records: Records | undefined, when: number): number {
   if (!records) return Number.POSITIVE_INFINITY;
-  let after = records.length;
-  for (let before = -1; after - before > 1; ) {
-    const middle = (before + after) >> 1;
-    if (records[middle].bound <= when) before = middle;
-    else after = middle;
-  }
+  const after = countLeading(records, ({ bound }) => bound <= when);
   return records.at(after)?.number ?? Number.POSITIVE_INFINITY;
 }
 
@@ -217,12 +213,7 @@ export class Search {
   }
 
   private add(node: Knowledge): void {
-    let before = -1;
-    for (let after = this.frontier.length; after - before > 1; ) {
-      const middle = (before + after) >> 1;
-      if (this.frontier[middle].number <= node.number) before = middle;
-      else after = middle;
-    }
+    const before = countLeading(this.frontier, ({ number }) => number <= node.number) - 1;
     if (before >= 0 && this.frontier[before] === node) return;
     if (before === this.frontier.length - 1) this.frontier.push(node);
     else this.frontier.splice(before + 1, 0, node);

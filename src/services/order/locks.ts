@@ -2,6 +2,7 @@
  * Locks, told by what a program does: a thread swaps a word from zero, and later its block sets it back. One run has
  * the holders in one order only, so this keeps what is needed to judge the other orders too.
  */
+import { countLeading } from "../../machine/bisect.ts";
 import type { AccessFacts, Scope, SiteFacts } from "../../machine/compiled.ts";
 import { EPOCH } from "./epochs.ts";
 import { SCOPES, WITHIN } from "./scopes.ts";
@@ -45,12 +46,7 @@ export class Lock {
 }
 
 function sectionAround(sections: Section[], when: number): Section | undefined {
-  let before = -1;
-  for (let after = sections.length; after - before > 1; ) {
-    const middle = (before + after) >> 1;
-    if (sections[middle].from <= when) before = middle;
-    else after = middle;
-  }
+  const before = countLeading(sections, ({ from }) => from <= when) - 1;
   return before >= 0 && when < sections[before].to ? sections[before] : undefined;
 }
 
