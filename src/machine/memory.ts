@@ -1,4 +1,5 @@
 import { keepHeapSmall } from "../cache/v8-flags.ts";
+import { hashed } from "../wasm/hashing.ts";
 import { alignUp } from "../wasm/struct.ts";
 import { GLOBAL_SLOT, Region } from "./abi.ts";
 import {
@@ -324,7 +325,7 @@ export class AddressSpace implements DeviceMemory {
 
   /** From 0 to 1, and unlike its neighbours' for each allocation. */
   private scatter(): number {
-    const mixed = Math.imul(this.made + 1, 0x9e37_79b1);
+    const mixed = hashed(this.made + 1, 32);
     return (Math.imul(mixed ^ (mixed >>> 15), 0x85eb_ca6b) >>> 0) / 2 ** 32;
   }
 

@@ -1,6 +1,7 @@
 import koffi from "koffi";
+import { hashed } from "../wasm/hashing.ts";
 
-const RECENT = { count: 4096, shift: 20, factor: 0x9e3779b1 | 0 } as const;
+const RECENT = { count: 4096, bits: 12 } as const;
 const NO_VIEW = new DataView(new ArrayBuffer(0));
 
 /** Node 20 caps a buffer at 4 GiB, so a long mapping is seen through windows. Each overlaps the next by `reach` bytes. */
@@ -18,7 +19,7 @@ export class Windows {
   /** `place` counts from the start of the mapping. */
   around(place: number): DataView {
     const number = (place / this.reach) | 0;
-    const slot = Math.imul(number, RECENT.factor) >>> RECENT.shift;
+    const slot = hashed(number, RECENT.bits);
     return this.recentNumbers[slot] === number ? this.recent[slot] : this.open(number, slot);
   }
 

@@ -1,14 +1,15 @@
 /** Finds the lanes of a request that are the first in their sector or word. */
+
 import { Chunk } from "../../compiler/lower/chunk.ts";
 import { CURRENT, distanceOf, laneBit } from "../../compiler/support/current.ts";
 import { LANES, Worker } from "../../machine/abi.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { applyWith } from "../../wasm/expression.ts";
+import { hashOf } from "../../wasm/hashing.ts";
 import { apply, element, type I32, i32, i32x4, i64, typed, type V128, v128 } from "../../wasm/wat.ts";
 import { Scratch, SEEN_ENTRIES } from "./layout.ts";
 
 const { worker } = CURRENT;
-const GOLDEN = 0x9e37_79b1 | 0;
 /** A vector holds so many keys of 16 bits. */
 const KEYS = 8;
 /** The first lane's key. Keys within half of this of it are exact, and none of them is zero. */
@@ -55,7 +56,7 @@ function oneByOne(f: FunctionBuilder, mask: I32, keyOf: (lane: I32) => I32): I32
   const [stamp, firsts] = [f.let("i64", Scratch.stamp.load(worker)), f.let("i32", 0)];
   f.eachBit(mask, (lane) => {
     const key = f.let("i32", keyOf(lane));
-    const entry = f.let("i64", element(worker, i32.shr_u(i32.mul(key, GOLDEN), 32 - Math.log2(SEEN_ENTRIES)), 8));
+    const entry = f.let("i64", element(worker, hashOf(key, Math.log2(SEEN_ENTRIES)), 8));
     const stamped = f.let("i64", i64.or(stamp, i64.unsigned(key)));
     f.set(firsts, i32.or(firsts, i32.shl(i64.ne(i64.load(entry, Scratch.seen.offset), stamped), lane)));
     f.emit(i64.store(entry, stamped, Scratch.seen.offset));

@@ -1,14 +1,13 @@
 /** The generated code that keeps `RegionBits.setBits`. */
 
 import type { Run } from "../../compiler/hooks.ts";
-import { CURRENT } from "../../compiler/support/current.ts";
+import { CURRENT, STRETCH } from "../../compiler/support/current.ts";
 import { Block, LANES, LOCAL_PADDING, Region, Warp, Worker } from "../../machine/abi.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { isConstant } from "../../wasm/expression.ts";
 import { atomic, drop, element, type I32, type I64, i32, i32x4, i64, v128 } from "../../wasm/wat.ts";
 import { BlockBits, RegionBits } from "./layout.ts";
 
-const STRETCH = 8;
 const WHOLE_WORDS = 0x0f0f_0f0f;
 
 export const mayBeUnset = (region: I64): I32 => i32.eqz(RegionBits.allSet.load(region));

@@ -2,7 +2,7 @@
 
 import type { AccessCode } from "../../compiler/hooks.ts";
 import { Chunk } from "../../compiler/lower/chunk.ts";
-import { CURRENT, laneBit, lastLane, placeOf } from "../../compiler/support/current.ts";
+import { CURRENT, laneBit, lastLane, placeOf, STRETCH } from "../../compiler/support/current.ts";
 import { LANES, Worker } from "../../machine/abi.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { element, type I32, type I64, i32, i32x4, i64, unlikely } from "../../wasm/wat.ts";
@@ -16,7 +16,6 @@ import { cellOf, isStrong, OrderView, spreadOf, strengthOf, whenOf, whoOf, witho
 import { Recall, Recalling, Visit } from "./recall.ts";
 
 const { worker } = CURRENT;
-const STRETCH = 8;
 const WHO_AND_HOW = (BigInt(STRENGTH_MASK | SPREAD_MASK) << 32n) | 0xffff_ffffn;
 
 export const isPrivateShared = (site: I64): I32 => i32.and(SiteGroup.load(site), PrivateGroups.load(worker));

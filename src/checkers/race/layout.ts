@@ -33,8 +33,8 @@ export const { oldest: OldestInFlight } = Worker.extend("race.stripes", { oldest
 
 /** What has been found about order, so that it need not be asked again: `mine` come after what `theirs` of `warp` did up to `bound`. */
 export const Precedent = struct({ warp: "i32", bound: "i32", theirs: "i32", mine: "i32" });
-/** A table by the other warp's number, its first thread's divided by 32. The top bits of a product spread rows of any length. */
-export const PRECEDENTS = { count: 128, bytes: 16, factor: 0x9e3779b1 | 0, shift: 25 } as const;
+/** A table by a hash of the other warp's number, its first thread's divided by 32. */
+export const PRECEDENTS = { count: 128, bytes: 16, bits: 7 } as const;
 
 export const { precedents: WarpPrecedents, hasPrecedents: HasPrecedents } = Warp.extend("race", {
   hasPrecedents: "i32",

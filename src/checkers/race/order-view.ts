@@ -2,6 +2,7 @@ import { CURRENT } from "../../compiler/support/current.ts";
 import { LANES, PLANE, Worker } from "../../machine/abi.ts";
 import { EPOCH } from "../../services/order/epochs.ts";
 import { WarpEpochs } from "../../services/order/layout.ts";
+import { hashOf } from "../../wasm/hashing.ts";
 import { element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { SPREAD_MASK, Spread, STRENGTH_MASK, STRENGTHS, STRONG } from "./cell.ts";
 import { HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
@@ -109,10 +110,7 @@ export class OrderView extends StripeView {
   private precedentFor(cell: I64): { other: I32; entry: I64 } {
     const other = this.f.let("i32", i32.shr_u(whoOf(cell), 5));
     const table = WarpPrecedents.address(this.warp);
-    const entry = this.f.let(
-      "i64",
-      element(table, i32.shr_u(i32.mul(other, PRECEDENTS.factor), PRECEDENTS.shift), PRECEDENTS.bytes),
-    );
+    const entry = this.f.let("i64", element(table, hashOf(other, PRECEDENTS.bits), PRECEDENTS.bytes));
     return { other, entry };
   }
 

@@ -3,6 +3,7 @@ import { LANES } from "../../machine/abi.ts";
 import { EPOCH } from "../../services/order/epochs.ts";
 import type { Relation } from "../../services/order/events.ts";
 import type { Moment } from "../../services/order/locks.ts";
+import { hashed } from "../../wasm/hashing.ts";
 import { HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
 import { stopLearning } from "./recall.ts";
 
@@ -11,8 +12,7 @@ export function setPrecedent(run: Execution, thread: number, other: Moment, { mi
   const { arena, block } = run;
   const warp = (other.blockFirst + other.thread) >>> 5;
   const own = block.warps[thread >> 5];
-  const entry =
-    own + WarpPrecedents.offset + (Math.imul(warp, PRECEDENTS.factor) >>> PRECEDENTS.shift) * PRECEDENTS.bytes;
+  const entry = own + WarpPrecedents.offset + hashed(warp, PRECEDENTS.bits) * PRECEDENTS.bytes;
   if (other.blockFirst === block.firstThread) stopLearning(run);
   arena.set(own, HasPrecedents, 1);
   arena.set(entry, Precedent.warp, warp);

@@ -1,4 +1,5 @@
 /** The generated code that follows, learns and replays the traces that `recall.ts` describes. */
+
 import type { AccessCode, LaneGroup } from "../../compiler/hooks.ts";
 import { Chunk } from "../../compiler/lower/chunk.ts";
 import { CURRENT, laneBit, placeOf } from "../../compiler/support/current.ts";
@@ -6,6 +7,7 @@ import { LANES, PLANE, Worker } from "../../machine/abi.ts";
 import type { AccessKind } from "../../machine/compiled.ts";
 import { BlockEpochs, WarpEpochs } from "../../services/order/layout.ts";
 import { type Callable, caller, type FunctionBuilder, type ModuleBuilder } from "../../wasm/builder.ts";
+import { hashOf } from "../../wasm/hashing.ts";
 import { element, type I32, type I64, i32, i64, v128 } from "../../wasm/wat.ts";
 import type { CellPlan } from "./cell-view.ts";
 import { isPrivateShared, recordLanes, settleAccess } from "./lane-code.ts";
@@ -41,7 +43,7 @@ export function restartRecall(f: FunctionBuilder, block: I64, ageing: number): v
 }
 
 function findTrace(f: FunctionBuilder, block: I64, site: I64, origin: I32): void {
-  const hash = i32.shr_u(i32.mul(i32.add(i32.wrap(site), i32.mul(origin, 3)), 0x9e37_79b1 | 0), 32 - ROOTS.shift);
+  const hash = hashOf(i32.add(i32.wrap(site), i32.mul(origin, 3)), ROOTS.shift);
   const root = f.let("i64", element(Recall.memory.load(block), hash, ROOTS.bytes));
   const debt = f.let("i32", Root.debt.load(root));
   f.emit(

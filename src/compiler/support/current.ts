@@ -66,7 +66,8 @@ export function across(f: FunctionBuilder, vector: V128, pick: (a: V128, b: V128
 /** No change to memory has been counted since the engine last looked. */
 export const awaitsChange = i32.eq(Worker.changes.load(worker), Worker.changesSeen.load(worker));
 
-const STRETCH = 8;
+/** A loop over a whole warp is written out for so many lanes. */
+export const STRETCH = 8;
 
 /** Visits lanes in order, with their words of `Worker.offsets`: one at a time, or in a whole warp several at once. */
 export function eachStretch(f: FunctionBuilder, mask: I32, body: (first: I32, distances: I32[]) => void): void {

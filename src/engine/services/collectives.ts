@@ -1,6 +1,7 @@
 /** Instructions in which the lanes of a member mask, the last input, pool their values. */
 
 import { firstLane } from "../../machine/lanes.ts";
+import { hashed } from "../../wasm/hashing.ts";
 import type { Service } from "../services.ts";
 import { resultBits, singleFromBits } from "./floats.ts";
 import { forEachLane, WARP } from "./lanes.ts";
@@ -43,7 +44,7 @@ const [firstAt, firstLike, alike] = [2 ** PLACE_BITS, WARP, WARP].map((length) =
 function groupLanes(inputs: Uint32Array, high: number): void {
   firstAt.fill(-1);
   for (let lane = 0; lane < WARP; lane++) {
-    let place = Math.imul(inputs[lane] + inputs[high + lane] * 2, 0x9e37_79b1) >>> (32 - PLACE_BITS);
+    let place = hashed(inputs[lane] + inputs[high + lane] * 2, PLACE_BITS);
     let first = firstAt[place];
     while (first >= 0 && (inputs[first] !== inputs[lane] || inputs[high + first] !== inputs[high + lane])) {
       place = (place + 1) % firstAt.length;

@@ -9,7 +9,7 @@ import { advance } from "./advance-code.ts";
 import { CALLOUTS } from "./callouts.ts";
 import { followingFor, isSequenced, needsOneThread } from "./following-code.ts";
 import { journalFence } from "./journal-code.ts";
-import { BlockEpochs, BlockReads, WarpEpochs } from "./layout.ts";
+import { BlockEpochs, BlockReads, LastEntry, WarpEpochs } from "./layout.ts";
 
 const ROW_VECTORS = Array.from({ length: PLANE / 16 }, (_, index) => WarpEpochs.pairs.offset + index * 16);
 
@@ -85,7 +85,7 @@ const keepEpochs = (module: ModuleBuilder): CodeHooks => ({
     ),
   warpStart(f, warp) {
     const { now, lastSync, lastPartialSync, accessedSinceSync } = WarpEpochs;
-    f.emit(...[now, lastSync, lastPartialSync, accessedSinceSync].map((field) => field.store(warp, 0)));
+    f.emit(...[now, lastSync, lastPartialSync, accessedSinceSync, LastEntry].map((field) => field.store(warp, 0)));
   },
   barrier: (f, block) => f.emit(passBarrier(module)(block)),
   warpSync: (f, warp, lanes) => f.emit(syncLanes(module)(warp, lanes)),

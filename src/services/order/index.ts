@@ -3,7 +3,7 @@ import type { Plugin } from "../../engine/checker.ts";
 import { CALLOUTS, orderOf } from "./callouts.ts";
 import { followingOf } from "./following.ts";
 import { OrderInspector, SHARES } from "./inspector.ts";
-import { JournalPointer } from "./layout.ts";
+import { OwnColumn } from "./own-column.ts";
 
 export const order: Plugin = {
   name: "order",
@@ -13,7 +13,7 @@ export const order: Plugin = {
   watch: {
     enter(run) {
       if (followingOf(run.kernel.facts) !== "journal") return;
-      run.arena.set(run.worker, JournalPointer, run.job.briefs.order as number);
+      run.own(OwnColumn).resume();
       SHARES.set(run.job, run);
     },
     arrive: (run, barrier, warp) => orderOf(run)?.arrive(barrier, warp),

@@ -31,10 +31,7 @@ export class OrderInspector implements Inspector {
     const journal = following === "journal" ? this.journals.take(job) : undefined;
     job.briefs.order = journal;
     return {
-      enter: () => {
-        company?.catchUpBeside(member);
-        if (journal !== undefined) this.journals.resume(journal);
-      },
+      enter: () => company?.catchUpBeside(member),
       // Workers know only what the journal holds.
       needsOneThread: () => journal !== undefined && ((company?.size ?? 1) > 1 || !this.journals.isWhole(journal)),
       end: () => {

@@ -1,23 +1,57 @@
 /** The generated code that writes the journal, which `journal.ts` describes. */
+
 import type { AccessCode, LaneGroup } from "../../compiler/hooks.ts";
 import { CURRENT, callOut, placeOf } from "../../compiler/support/current.ts";
-import { Block, PLANE, Site, Warp, Worker } from "../../machine/abi.ts";
+import { Block, MAX_WORKERS, PLANE, Site, Warp, Worker } from "../../machine/abi.ts";
 import type { AccessFacts, SiteFacts } from "../../machine/compiled.ts";
 import type { Arguments, Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
+import { hashOf } from "../../wasm/hashing.ts";
 import { atomic, element, type I32, type I64, i32, i64, v128 } from "../../wasm/wat.ts";
 import { advance } from "./advance-code.ts";
 import { CALLOUTS } from "./callouts.ts";
-import { DIRECTORY, Entry, Form, Header, MOST_BYTES, SIZE_SHIFT, Slot } from "./journal.ts";
-import { BlockEpochs, BlockReads, JournalPointer, LastEntry, WarpEpochs } from "./layout.ts";
+import {
+  Column,
+  DIRECTORY,
+  ENTRY_BYTES,
+  Entry,
+  Form,
+  firstPlaceOf,
+  GATES,
+  Gate,
+  Header,
+  MOST_BYTES,
+  PAGES,
+  SIZE_SHIFT,
+  Slot,
+} from "./journal.ts";
+import { BlockEpochs, BlockReads, LastEntry, WarpEpochs, Writing } from "./layout.ts";
 
 const { worker } = CURRENT;
-export const JOURNAL = JournalPointer.load(worker);
+export const JOURNAL = Writing.journal.load(worker);
+const COLUMN = Writing.column.load(worker);
+const IS_PARALLEL = Worker.parallel.load(worker);
 
 export const entryAt = (place: I32): I64 => element(JOURNAL, place, 1);
 
-export function slotOf(blockFirst: I32): I64 {
-  const index = i32.and(i32.div_u(blockFirst, Worker.blockThreads.load(worker)), DIRECTORY.slots - 1);
-  return i64.add(element(JOURNAL, index, DIRECTORY.slotBytes), DIRECTORY.start);
+/** Neighbouring blocks run on different workers, so among 512 slots they are a cache line apart. */
+function slotOf(f: FunctionBuilder, blockFirst: I32): I64 {
+  const block = f.let("i32", i32.div_u(blockFirst, Worker.blockThreads.load(worker)));
+  const index = i32.or(
+    i32.and(block, DIRECTORY.slots - 512),
+    i32.shl(i32.and(block, 63), 3),
+    i32.and(i32.shr_u(block, 6), 7),
+  );
+  return f.let("i64", i64.add(element(JOURNAL, index, DIRECTORY.slotBytes), DIRECTORY.start));
+}
+
+/** Other workers may be adding to the directory. */
+export function lastPlaceOf(f: FunctionBuilder, blockFirst: I32, slot = slotOf(f, blockFirst)): I32 {
+  const place = f.let("i32", 0);
+  f.if(i32.eq(atomic.load(slot, Slot.blockFirst.offset), blockFirst), () => {
+    f.set(place, atomic.load(slot, Slot.last.offset));
+    f.if(i32.ne(Entry.blockFirst.load(entryAt(place)), blockFirst), () => f.set(place, 0));
+  });
+  return place;
 }
 
 const formOf = (bits: Partial<Record<keyof typeof Form, boolean>>): number =>
@@ -36,16 +70,19 @@ export const formOfAccess = (
     device: scope === "device" && !shared,
   });
 
-function lock(f: FunctionBuilder): void {
-  f.if(Worker.parallel.load(worker), () =>
-    f.loop((repeatIf) => {
-      repeatIf(atomic.load(JOURNAL));
-      repeatIf(atomic.exchange(JOURNAL, 1));
+const gateOf = (region: I64): I64 =>
+  i64.add(element(JOURNAL, hashOf(i32.wrap(i64.shr_u(region, 6)), GATES.bits), GATES.bytes), GATES.start);
+
+const passesGate = (form: I32): I32 => i32.select(i32.and(form, Form.shared | Form.fence), 0, IS_PARALLEL);
+
+function lock(f: FunctionBuilder, gate: I64): void {
+  f.loop((repeatIf) =>
+    f.if(atomic.exchange(gate, 1), () => {
+      f.loop((waitIf) => waitIf(atomic.load(gate)));
+      repeatIf(1);
     }),
   );
 }
-
-const unlock = (f: FunctionBuilder): void => f.if(Worker.parallel.load(worker), () => f.emit(atomic.store(JOURNAL, 0)));
 
 /** Whether two entries say the same. */
 function areSame(f: FunctionBuilder, a: I64, b: I64, bytes: I32): I32 {
@@ -56,7 +93,7 @@ function areSame(f: FunctionBuilder, a: I64, b: I64, bytes: I32): I32 {
       f.set(differences, v128.or(differences, v128.xor(first, second)));
     });
   compare(0, Entry.record.offset);
-  f.if(i32.gt_u(bytes, Entry.byteLength), () => compare(Entry.byteLength, bytes));
+  f.if(i32.gt_u(bytes, ENTRY_BYTES), () => compare(ENTRY_BYTES, bytes));
   return i32.eqz(v128.any_true(differences));
 }
 
@@ -79,62 +116,104 @@ function fillIn(f: FunctionBuilder, entry: I64, event: Arguments<typeof EVENT>):
     Entry.origin.store(entry, event.origin),
     Entry.record.store(entry, block),
   );
-  const bytes = f.let("i32", Entry.byteLength);
+  const bytes = f.let("i32", ENTRY_BYTES);
   f.if(i32.and(event.form, Form.spread), () => {
-    f.set(bytes, Entry.byteLength + PLANE);
+    f.set(bytes, ENTRY_BYTES + PLANE);
     for (let part = 0; part < PLANE; part += 16)
-      f.emit(v128.store(entry, v128.load(worker, Worker.offsets.offset + part), Entry.byteLength + part));
+      f.emit(v128.store(entry, v128.load(worker, Worker.offsets.offset + part), ENTRY_BYTES + part));
   });
   return bytes;
 }
 
-/** Takes the lock, and keeps it. A read that the warp has just made, with nothing written since, says nothing new. */
+/** Gives the column a new page, unless the journal is full. */
+const turnPage = (module: ModuleBuilder): Callable =>
+  module.function("journal.turn", {}, undefined, (f) => {
+    f.if(Header.overflowed.load(JOURNAL), () => f.return());
+    const taken = f.let("i32", atomic.add(Header.handedOut.address(JOURNAL), i32.const(PAGES.bytes)));
+    f.if(i32.ge_u(taken, i32.select(IS_PARALLEL, MOST_BYTES.together, MOST_BYTES.alone)), () => {
+      f.emit(callOut(module, CALLOUTS.journalFull)());
+      f.return();
+    });
+    const [turn, page] = [f.let("i64", entryAt(Column.end.load(COLUMN))), i32.add(taken, firstPlaceOf(MAX_WORKERS))];
+    f.emit(
+      Entry.form.store(turn, Form.turns),
+      Entry.previous.store(turn, page),
+      atomic.store(COLUMN, page, Column.end.offset),
+    );
+  });
+
+/** The time of the warp's last entry, if that is a read which this one repeats; or else 0. */
+function timeOfTwin(f: FunctionBuilder, form: I32, place: I32, bytes: I32): I32 {
+  const [last, time] = [f.let("i32", LastEntry.load(CURRENT.warp)), f.let("i32", 0)];
+  const mayRepeat = i32.and(i32.eqz(i32.and(form, Form.writes | Form.fence)), i32.ne(last, 0), i32.lt_u(last, place));
+  f.if(mayRepeat, () => {
+    const [entry, twin] = [place, last].map((each) => f.let("i64", entryAt(each)));
+    f.if(areSame(f, entry, twin, bytes), () => f.set(time, Entry.time.load(twin)));
+  });
+  return time;
+}
+
+/** Locks the gate of a global access, and keeps it. A read that the warp has just made, with nothing written since, says nothing new. */
 const append = (module: ModuleBuilder): Callable =>
   module.function("journal.append", EVENT, undefined, (f, event) => {
-    const [journal, warp] = [f.let("i64", JOURNAL), f.let("i64", CURRENT.warp)];
+    const [journal, column] = [JOURNAL, COLUMN].map((pointer) => f.let("i64", pointer));
+    const [block, warp] = [CURRENT.block, CURRENT.warp].map((pointer) => f.let("i64", pointer));
     const has = (bits: number): I32 => i32.and(event.form, bits);
     f.emit(WarpEpochs.accessedSinceSync.store(warp, 1));
-    const block = f.let("i64", CURRENT.block);
     f.if(has(Form.reads), () => f.emit(BlockReads.hasRead.store(block, 1)));
     f.if(has(Form.acquires), () => f.emit(BlockReads.mayHaveAcquired.store(block, BlockReads.hasRead.load(block))));
-    lock(f);
-    f.rarely(
-      i32.ge_u(
-        Header.end.load(journal),
-        i32.select(Worker.parallel.load(worker), MOST_BYTES.together, MOST_BYTES.alone),
-      ),
-      () => {
-        f.emit(callOut(module, CALLOUTS.journalFull)());
-        f.if(Header.overflowed.load(journal), () => f.return());
-      },
-    );
-    const place = f.let("i32", Header.end.load(journal));
+    const [isGated, gate] = [f.let("i32", passesGate(event.form)), f.let("i64", gateOf(event.region))];
+    const isPageFull = i32.gt_u(i32.and(Column.end.load(column), PAGES.bytes - 1), PAGES.lastStart);
+    f.rarely(isPageFull, () => {
+      f.emit(turnPage(module)());
+      f.if(isPageFull, () => {
+        f.if(isGated, () => lock(f, gate));
+        f.return();
+      });
+    });
+    const place = f.let("i32", Column.end.load(column));
     const entry = f.let("i64", entryAt(place));
     const bytes = fillIn(f, entry, event);
-    const last = f.let("i32", LastEntry.load(warp));
-    const mayRepeat = i32.and(i32.gt_u(last, Header.lastWrite.load(journal)), i32.lt_u(last, place));
-    f.if(i32.and(i32.eqz(has(Form.writes | Form.fence)), mayRepeat), () =>
-      f.if(areSame(f, entry, f.let("i64", entryAt(last)), bytes), () => f.return()),
+    const twin = timeOfTwin(f, event.form, place, bytes);
+    const blockFirst = f.let("i32", Block.firstThread.load(block));
+    const slot = slotOf(f, blockFirst);
+    const previous = lastPlaceOf(f, blockFirst, slot);
+    f.if(i32.and(i32.eq(has(RELEASE), RELEASE), i32.eqz(Header.hasReleases.load(journal))), () =>
+      f.emit(Header.hasReleases.store(journal, 1)),
     );
+
+    const [time, lastWrite] = [Column.time, Column.lastWrite].map((field) => f.let("i32", field.load(column)));
+    f.if(isGated, () => {
+      lock(f, gate);
+      f.set(time, i32.max(time, Gate.time.load(gate)));
+      f.set(lastWrite, i32.max(lastWrite, Gate.lastWrite.load(gate)));
+    });
+    f.if(i32.gt_u(twin, lastWrite), () => f.return());
+    f.set(time, i32.add(time, 1));
+    f.if(isGated, () => {
+      f.emit(Gate.time.store(gate, time));
+      f.if(has(Form.writes), () => f.emit(Gate.lastWrite.store(gate, time)));
+    });
     f.if(has(Form.fence | Form.releases), () =>
       f.emit(WarpEpochs.now.store(warp, advance(f, f.let("i32", WarpEpochs.now.load(warp))).now)),
     );
-    f.if(i32.eq(has(RELEASE), RELEASE), () => f.emit(Header.hasReleases.store(journal, 1)));
-    f.if(has(Form.writes), () => f.emit(Header.lastWrite.store(journal, place)));
-    const blockFirst = f.let("i32", Entry.blockFirst.load(entry));
-    const slot = f.let("i64", slotOf(blockFirst));
-    const isFirst = f.let("i32", i32.ne(Slot.blockFirst.load(slot), blockFirst));
     f.emit(
       Entry.after.store(entry, WarpEpochs.now.load(warp)),
-      Entry.previous.store(entry, i32.select(isFirst, 0, Slot.last.load(slot))),
+      Entry.previous.store(entry, previous),
+      Entry.time.store(entry, time),
+      Entry.earlierWrite.store(entry, Column.latestWrite.load(column)),
+      Column.time.store(column, time),
       LastEntry.store(warp, place),
       atomic.store(slot, place, Slot.last.offset),
-      atomic.store(journal, i32.add(place, bytes), Header.end.offset),
+      atomic.store(column, i32.add(place, bytes), Column.end.offset),
     );
-    f.if(isFirst, () => f.emit(atomic.store(slot, blockFirst, Slot.blockFirst.offset)));
+    f.if(has(Form.writes), () =>
+      f.emit(Column.lastWrite.store(column, time), atomic.store(column, place, Column.latestWrite.offset)),
+    );
+    f.if(i32.eqz(previous), () => f.emit(atomic.store(slot, blockFirst, Slot.blockFirst.offset)));
   });
 
-/** `body` performs the access, and no other worker makes a strong access meanwhile. */
+/** `body` performs the access, and no other worker makes a strong access to that allocation meanwhile. */
 export function journalAccess(
   { module, f, plan, site }: AccessCode,
   group: LaneGroup,
@@ -153,9 +232,8 @@ export function journalAccess(
       start,
     ),
   );
-  if (form & Form.shared) unlock(f);
   body();
-  if (!(form & Form.shared)) unlock(f);
+  if (!(form & Form.shared)) f.if(IS_PARALLEL, () => f.emit(atomic.store(gateOf(region), 0)));
 }
 
 export function journalFence(
@@ -172,5 +250,4 @@ export function journalFence(
     device: fence?.scope === "device",
   });
   f.emit(append(module)(site, lanes, form, 0, 0));
-  unlock(f);
 }

@@ -4,7 +4,7 @@ import type { Arena } from "../../machine/arena.ts";
 import type { Field } from "../../wasm/struct.ts";
 import type { Epochs } from "./clock.ts";
 import { EVER, LAST_EPOCH } from "./epochs.ts";
-import { Entry, FIRST_ENTRY, Form, Header } from "./journal.ts";
+import { Column, columnOf, ENTRY_BYTES, Entry, Form, firstPlaceOf, Header } from "./journal.ts";
 import type { BlockName, Vantage } from "./vantage.ts";
 
 const NO_DISTANCES = new Int32Array(LANES);
@@ -49,9 +49,7 @@ export class Past implements Vantage {
   }
 
   get distances(): Int32Array {
-    return this.form & Form.spread
-      ? new Int32Array(this.arena.words(this.actor + Entry.byteLength, LANES))
-      : NO_DISTANCES;
+    return this.form & Form.spread ? new Int32Array(this.arena.words(this.actor + ENTRY_BYTES, LANES)) : NO_DISTANCES;
   }
 
   epochOf(_warp: number, which: Epochs): number {
@@ -80,26 +78,83 @@ export class Past implements Vantage {
   }
 }
 
+/** How far one column has been read. */
+class Bookmark {
+  private place: number;
+  private readonly end: Uint32Array;
+  /** Of the next entry, if it has been seen to have one. */
+  time = Number.POSITIVE_INFINITY;
+
+  constructor(
+    private readonly arena: Arena,
+    private readonly journal: number,
+    private readonly column: number,
+  ) {
+    this.place = firstPlaceOf(column);
+    this.end = arena.words(columnOf(journal, column) + Column.end.offset, 1);
+  }
+
+  get latestTime(): number {
+    return this.arena.get(columnOf(this.journal, this.column), Column.time);
+  }
+
+  /** Returns whether it has found an entry where it had none. */
+  look(): boolean {
+    const { arena, journal } = this;
+    if (this.time !== Number.POSITIVE_INFINITY) return false;
+    for (const end = Atomics.load(this.end, 0); this.place < end; ) {
+      const entry = journal + this.place;
+      if (arena.get(entry, Entry.form) !== Form.turns) {
+        this.time = arena.get(entry, Entry.time);
+        return true;
+      }
+      this.place = arena.get(entry, Entry.previous);
+    }
+    return false;
+  }
+
+  take(): Past {
+    const entry = new Past(this.arena, this.journal + this.place);
+    this.place += ENTRY_BYTES + (entry.form & Form.spread ? PLANE : 0);
+    this.time = Number.POSITIVE_INFINITY;
+    return entry;
+  }
+}
+
 /** Goes through a launch's journal once, as it grows. */
 export class JournalReader {
   readonly journal: number;
-  private next = FIRST_ENTRY;
+  private bookmarks: Bookmark[] = [];
   private volume = 0;
-  private readonly end: Uint32Array;
+  private readonly columns: Uint32Array;
 
   constructor(private readonly run: Execution) {
     this.journal = run.job.briefs.order as number;
-    this.end = run.arena.words(this.journal + Header.end.offset, 1);
+    this.columns = run.arena.words(this.journal + Header.columns.offset, 1);
   }
 
+  /** Visits at least what is written now, each entry after all that it may depend on. */
   eachNew(visit: (entry: Past) => void): void {
-    const { arena } = this.run;
-    const volume = arena.get(this.journal, Header.volume);
-    if (volume !== this.volume) [this.volume, this.next] = [volume, FIRST_ENTRY];
-    for (const end = Atomics.load(this.end, 0); this.next < end; ) {
-      const entry = new Past(arena, this.journal + this.next);
-      visit(entry);
-      this.next += Entry.byteLength + (entry.form & Form.spread ? PLANE : 0);
+    const volume = this.run.arena.get(this.journal, Header.volume);
+    if (volume !== this.volume) [this.volume, this.bookmarks] = [volume, []];
+    let next = this.earliest();
+    if (!next) return;
+    const until = Math.max(...this.bookmarks.map(({ latestTime }) => latestTime));
+    for (; next && next.time <= until; next = this.earliest()) visit(next.take());
+  }
+
+  /** What an entry depends on was written before it, so no column may have been seen empty before the last find. */
+  private earliest(): Bookmark | undefined {
+    const { bookmarks, journal } = this;
+    for (let hasFound = true; hasFound; ) {
+      while (bookmarks.length < Atomics.load(this.columns, 0))
+        bookmarks.push(new Bookmark(this.run.arena, journal, bookmarks.length));
+      hasFound = false;
+      for (const bookmark of bookmarks) hasFound = bookmark.look() || hasFound;
     }
+    let earliest: Bookmark | undefined;
+    for (const bookmark of bookmarks)
+      if (bookmark.time < (earliest?.time ?? Number.POSITIVE_INFINITY)) earliest = bookmark;
+    return earliest;
   }
 }

@@ -1,9 +1,11 @@
 import type { Premises } from "../../engine/checker.ts";
 import type { Job } from "../../engine/job.ts";
-import { clearDirectory, FIRST_ENTRY, Header, JOURNAL_BYTES } from "./journal.ts";
+import { MAX_WORKERS } from "../../machine/abi.ts";
+import { clearDirectory, DIRECTORY, firstPlaceOf, Header, JOURNAL_BYTES } from "./journal.ts";
 
-/** So much of a journal stays in memory for the next launch. */
+/** So much of what was handed out stays in memory for the next launch. */
 const KEPT_BYTES = 2 ** 23;
+const KEPT_END = firstPlaceOf(MAX_WORKERS) + KEPT_BYTES;
 
 /** The memory of journals: one for each launch whose events may still be asked for. */
 export class Journals {
@@ -16,22 +18,10 @@ export class Journals {
     const journal = this.spare.pop() ?? memory.keep(JOURNAL_BYTES);
     // Until thread numbers start again, no earlier block can be taken for one of this launch.
     if (arena.get(journal, Header.era) !== era) clearDirectory(arena, journal);
-    const header = {
-      end: FIRST_ENTRY,
-      overflowed: 0,
-      hasReleases: 0,
-      volume: 0,
-      firstThread,
-      era,
-    };
-    for (const [name, value] of Object.entries(header)) arena.set(journal, Header[name as keyof typeof header], value);
+    arena.fill(journal, DIRECTORY.start, 0);
+    arena.set(journal, Header.firstThread, firstThread);
+    arena.set(journal, Header.era, era);
     return journal;
-  }
-
-  /** Another launch may have written, so a read that is made again counts again. */
-  resume(journal: number): void {
-    const { arena } = this.premises;
-    arena.set(journal, Header.lastWrite, arena.get(journal, Header.end) - 1);
   }
 
   isWhole(journal: number): boolean {
@@ -40,8 +30,8 @@ export class Journals {
 
   give(journal: number): void {
     const { arena } = this.premises;
-    if (arena.get(journal, Header.end) > KEPT_BYTES || !this.isWhole(journal))
-      arena.release(journal + KEPT_BYTES, JOURNAL_BYTES - KEPT_BYTES);
+    if (arena.get(journal, Header.handedOut) > KEPT_BYTES || !this.isWhole(journal))
+      arena.release(journal + KEPT_END, JOURNAL_BYTES - KEPT_END);
     this.spare.push(journal);
   }
 }

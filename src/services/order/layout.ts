@@ -6,8 +6,8 @@ export const BlockEpochs = Block.extend("order", { lastBarrier: "i32" });
 /** Some block has come to the last epoch, since this was last asked. */
 export const { exhausted: EpochsExhausted } = Worker.extend("order", { exhausted: "i32" });
 
-/** The running launch's journal, if it keeps one. */
-export const { journal: JournalPointer } = Worker.extend("order.journal", { journal: "i64" });
+/** The running launch's journal, if it keeps one, and the head of this worker's column. */
+export const Writing = Worker.extend("order.journal", { journal: "i64", column: "i64" });
 export const { lastEntry: LastEntry } = Warp.extend("order.journal", { lastEntry: "i32" });
 
 /** Whether a thread of the block has made a strong read, and whether one may have acquired anything by such a read. */
@@ -25,7 +25,7 @@ export const Acquisition = Block.extend("order.shortcut", {
   offset: "i64",
 });
 
-/** What a shortcut has found: a write to an address, and the lanes whose accesses it releases. `unfenced`: it has been read, and not acquired. */
+/** What a shortcut has found: the time of a write to an address, and the lanes whose accesses it releases. `unfenced`: it has been read, and not acquired. */
 export const Handover = Worker.extend("order.shortcut", {
   write: "i32",
   theirs: "i32",

@@ -2,8 +2,9 @@
 import type { Execution } from "../../engine/execution.ts";
 import { lanesIn } from "../../machine/lanes.ts";
 import { HappensBefore } from "./happens-before.ts";
-import { clearDirectory, FIRST_ENTRY, Header } from "./journal.ts";
+import { Header } from "./journal.ts";
 import { JournalReader, type Past } from "./journal-reader.ts";
+import { OwnColumn } from "./own-column.ts";
 import { StrongAccesses } from "./strong-accesses.ts";
 
 export class Replay {
@@ -27,14 +28,9 @@ export class Replay {
 
   /** Leaves room for more entries, unless other workers may need those that it has. */
   makeRoom(isAlone: boolean): void {
-    const { journal } = this.reader;
-    const { arena } = this.run;
-    if (!isAlone) return arena.set(journal, Header.overflowed, 1);
+    if (!isAlone) return this.run.arena.set(this.reader.journal, Header.overflowed, 1);
     this.catchUp();
-    clearDirectory(arena, journal);
-    arena.set(journal, Header.end, FIRST_ENTRY);
-    arena.set(journal, Header.lastWrite, FIRST_ENTRY - 1);
-    arena.set(journal, Header.volume, arena.get(journal, Header.volume) + 1);
+    this.run.own(OwnColumn).startVolume();
   }
 
   private follow(order: HappensBefore, entry: Past): void {

@@ -3,17 +3,17 @@
  * running one has acquired from it since. What it does not find may still hold.
  */
 import { CURRENT, laneBit } from "../../compiler/support/current.ts";
-import { Block, PLANE, Warp, Worker } from "../../machine/abi.ts";
+import { Block, Warp, Worker } from "../../machine/abi.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
 import { atomic, element, type I32, type I64, i32, i64, type Operand } from "../../wasm/wat.ts";
-import { Entry, Form, Header, SIZE_SHIFT, Slot } from "./journal.ts";
-import { entryAt, JOURNAL, slotOf } from "./journal-code.ts";
+import { COLUMNS, Column, ENTRY_BYTES, Entry, Form, Header, SIZE_SHIFT } from "./journal.ts";
+import { entryAt, JOURNAL, lastPlaceOf } from "./journal-code.ts";
 import { Acquisition, BlockEpochs, BlockReads, Handover, WarpEpochs } from "./layout.ts";
 
 const { worker } = CURRENT;
 
-/** How many of a block's entries are looked through, how many of its writes are tried, and how far a later write is looked for. */
-const MOST = { steps: 160, writes: 48, bytesAhead: 2 ** 23 } as const;
+/** How many of a block's entries are looked through, how many of its writes are tried, and how many of all are searched for a later one. */
+const MOST = { steps: 160, writes: 48, laterWrites: 2 ** 17 } as const;
 
 const WRITE = Form.writes | Form.device;
 const READ = Form.reads | Form.device;
@@ -64,23 +64,13 @@ const hasLane = (lanes: I32, lane: I32): I32 => i32.and(i32.shr_u(lanes, lane), 
 const hasForm = (entry: I64, form: number): I32 => i32.eq(i32.and(Entry.form.load(entry), form), form);
 
 function offsetOf(entry: I64, lane: I32): I64 {
-  const distance = i32.select(hasForm(entry, Form.spread), i32.load(element(entry, lane, 4), Entry.byteLength), 0);
+  const distance = i32.select(hasForm(entry, Form.spread), i32.load(element(entry, lane, 4), ENTRY_BYTES), 0);
   return i64.add(Entry.origin.load(entry), i64.signed(distance));
-}
-
-/** Other workers may be adding to the directory. */
-function lastPlaceOf(f: FunctionBuilder, blockFirst: I32): I32 {
-  const [slot, place] = [f.let("i64", slotOf(blockFirst)), f.let("i32", 0)];
-  f.if(i32.eq(atomic.load(slot, Slot.blockFirst.offset), blockFirst), () => {
-    f.set(place, atomic.load(slot, Slot.last.offset));
-    f.if(i32.ne(Entry.blockFirst.load(entryAt(place)), blockFirst), () => f.set(place, 0));
-  });
-  return place;
 }
 
 const ownLastPlace = (f: FunctionBuilder): I32 => lastPlaceOf(f, f.let("i32", Block.firstThread.load(CURRENT.block)));
 
-/** Goes back through a block's entries of one form, from a place to just after another. */
+/** Goes back through a block's entries of one form, from a place to just after a time. */
 function eachBack(
   f: FunctionBuilder,
   from: I32,
@@ -91,8 +81,9 @@ function eachBack(
   const place = f.let("i32", from);
   f.block((done) =>
     f.count(0, MOST.steps, 1, () => {
-      done(i32.le_u(place, after));
+      done(i32.eqz(place));
       const entry = f.let("i64", entryAt(place));
+      done(i32.le_u(Entry.time.load(entry), after));
       f.if(hasForm(entry, form), () => visit(entry, place));
       f.set(place, Entry.previous.load(entry));
     }),
@@ -119,7 +110,7 @@ const lanesAt = (module: ModuleBuilder): Callable<"i32"> =>
   );
 
 /**
- * Lanes of the running warp, `lane` among them, that have acquired a write to that address and so all earlier ones; or else 0.
+ * Lanes of the running warp, `lane` among them, that have acquired the write to that address at that time and so all earlier ones; or else 0.
  * With `unfenced`, to have read it is enough.
  */
 export const acquirers = (module: ModuleBuilder): Callable<"i32"> =>
@@ -147,7 +138,7 @@ export const acquirers = (module: ModuleBuilder): Callable<"i32"> =>
         ...key.map(([field, value]) => i32.eq(field.load(block), value)),
         i64.eq(Acquisition.region.load(block), region),
         i64.eq(Acquisition.offset.load(block), offset),
-        i32.gt_u(Acquisition.read.load(block), write),
+        i32.gt_u(Entry.time.load(entryAt(Acquisition.read.load(block))), write),
       );
       f.if(mayServeAgain, () =>
         tryAcquire(Acquisition.read.load(block), Acquisition.by.load(block), Acquisition.lanes.load(block)),
@@ -157,7 +148,7 @@ export const acquirers = (module: ModuleBuilder): Callable<"i32"> =>
         const readers = f.let("i32", lanesAt(module)(read, region, offset, 1));
         f.if(readers, () => {
           f.if(i32.or(hasForm(read, Form.acquires), unfenced), () => tryAcquire(place, place, readers));
-          eachBack(f, last, place, ACQUIRING_FENCE, (fence, by) => {
+          eachBack(f, last, Entry.time.load(read), ACQUIRING_FENCE, (fence, by) => {
             const lanes = f.let("i32", i32.and(passedOn(read, readers, pointOf(fence)), Entry.lanes.load(fence)));
             f.if(lanes, () => tryAcquire(place, by, lanes));
           });
@@ -197,14 +188,14 @@ export const findHandover = (module: ModuleBuilder): Callable<"i32"> =>
     const unfenced = f.let("i32", i32.eqz(BlockReads.mayHaveAcquired.load(CURRENT.block)));
     f.emit(Handover.unfenced.store(worker, unfenced));
     const tries = f.let("i32", MOST.writes);
-    eachBack(f, lastPlaceOf(f, f.let("i32", i32.sub(who, thread))), 0, WRITE, (write, place) => {
+    eachBack(f, lastPlaceOf(f, f.let("i32", i32.sub(who, thread))), 0, WRITE, (write) => {
       const writers = f.let("i32", Entry.lanes.load(write));
       const writer = f.let("i32", i32.select(hasLane(writers, thread), i32.and(thread, 31), i32.ctz(writers)));
       const theirs = published(f, write, writer, thread, when);
       f.if(hasLane(theirs, thread), () => {
         const [region, offset] = [f.let("i64", Entry.region.load(write)), f.let("i64", offsetOf(write, writer))];
-        const mine = f.let("i32", acquirers(module)(place, region, offset, lane, unfenced));
-        f.emit(Handover.write.store(worker, place), Handover.theirs.store(worker, theirs));
+        const mine = f.let("i32", acquirers(module)(Entry.time.load(write), region, offset, lane, unfenced));
+        f.emit(Handover.write.store(worker, Entry.time.load(write)), Handover.theirs.store(worker, theirs));
         f.emit(Handover.region.store(worker, region), Handover.offset.store(worker, offset));
         f.if(hasLane(mine, lane), () => f.return(mine));
       });
@@ -214,32 +205,44 @@ export const findHandover = (module: ModuleBuilder): Callable<"i32"> =>
     f.return(0);
   });
 
+function eachWriteAfter(f: FunctionBuilder, time: I32, visit: (write: I64) => void): void {
+  f.count(0, atomic.load(JOURNAL, Header.columns.offset), 1, (column) => {
+    const place = f.let(
+      "i32",
+      atomic.load(element(JOURNAL, column, COLUMNS.bytes), COLUMNS.start + Column.latestWrite.offset),
+    );
+    f.block((done) =>
+      f.loop((repeatIf) => {
+        done(i32.eqz(place));
+        const write = f.let("i64", entryAt(place));
+        done(i32.le_u(Entry.time.load(write), time));
+        visit(write);
+        f.set(place, Entry.earlierWrite.load(write));
+        repeatIf(1);
+      }),
+    );
+  });
+}
+
 /** Whether the running warp comes after a strong read of the last strong write to a byte. */
 export const hasSeenLastWrite = (module: ModuleBuilder): Callable<"i32"> =>
   module.function("shortcut.seen", { region: "i64", offset: "i64" }, "i32", (f, { region, offset }) => {
     const holdsByte = (entry: I64): I32 =>
       lanesAt(module)(entry, region, offset, i32.shr_u(Entry.form.load(entry), SIZE_SHIFT));
-    const sizeOf = (entry: I64): I32 =>
-      i32.select(hasForm(entry, Form.spread), Entry.byteLength + PLANE, Entry.byteLength);
-    const decideBy = (read: I64, place: I32): void =>
+    const decideBy = (read: I64): void =>
       f.if(i32.and(i32.ne(holdsByte(read), 0), passedOn(read, -1, present())), () => {
-        const end = f.let("i32", atomic.load(JOURNAL, Header.end.offset));
-        f.if(i32.gt_u(i32.sub(end, place), MOST.bytesAhead), () => f.return(0));
-        f.loop((repeatIf) => {
-          f.set(place, i32.add(place, sizeOf(entryAt(place))));
-          f.if(i32.ge_u(place, end), () => f.return(1));
-          const later = f.let("i64", entryAt(place));
-          repeatIf(i32.eqz(hasForm(later, Form.writes)));
-          repeatIf(i32.eqz(holdsByte(later)));
+        const left = f.let("i32", MOST.laterWrites);
+        eachWriteAfter(f, f.let("i32", Entry.time.load(read)), (later) => {
+          f.set(left, i32.sub(left, 1));
+          f.if(i32.or(i32.eqz(left), holdsByte(later)), () => f.return(0));
         });
-        f.return(0);
+        f.return(1);
       });
     // The ticket may lie far back, behind the reads of all that it acquired.
     const block = f.let("i64", CURRENT.block);
-    f.if(i32.and(...sourceOf().map(([field, value]) => i32.eq(field.load(block), value))), () => {
-      const place = f.let("i32", Acquisition.read.load(block));
-      decideBy(f.let("i64", entryAt(place)), place);
-    });
+    f.if(i32.and(...sourceOf().map(([field, value]) => i32.eq(field.load(block), value))), () =>
+      decideBy(f.let("i64", entryAt(Acquisition.read.load(block)))),
+    );
     eachBack(f, ownLastPlace(f), 0, Form.reads, decideBy);
     f.return(0);
   });
