@@ -4,7 +4,7 @@ import type { ResidentBlock } from "../../engine/resident-block.ts";
 import { LANES, Warp } from "../../machine/abi.ts";
 import type { AccessKind, AsyncQueue } from "../../machine/compiled.ts";
 import { firstLane } from "../../machine/lanes.ts";
-import { eventOf, relationTo, type WarpEvent } from "../../services/order/events.ts";
+import { eventOf, type Relation, relationTo, type WarpEvent } from "../../services/order/events.ts";
 import type { Phase } from "../../services/phases/phase.ts";
 
 /** An operation has read its source before it has written its destination. */
@@ -41,35 +41,37 @@ export const warpNumberOf = (run: Execution, thread: number): number => (run.blo
 export class Learned {
   /** Pairs of a warp's first thread number and its lanes. */
   private readonly pairs: number[] = [];
-
-  /** The pair that was last asked for. */
-  private lastWarp = 0;
-  private lastLanes = 0;
+  /** The thread numbers of a block of which it is known as a whole. */
+  private blockFirst = 0;
+  private blockThreads = 0;
 
   has(run: Execution, thread: number): boolean {
-    this.turnTo(warpNumberOf(run, thread));
-    return (this.lastLanes & (1 << thread)) !== 0;
+    return (this.lanesOf(warpNumberOf(run, thread)) & (1 << thread)) !== 0;
   }
 
-  /** The same, but it may say no for any warp other than the last that asked. */
-  hasAtHand(warp: number, thread: number): boolean {
-    return warp === this.lastWarp && (this.lastLanes & (1 << thread)) !== 0;
+  lanesOf(warpNumber: number): number {
+    if ((warpNumber - this.blockFirst) >>> 0 < this.blockThreads) return -1;
+    const at = this.placeOf(warpNumber);
+    return at < 0 ? 0 : this.pairs[at + 1];
   }
 
   /** Returns all that are known now. */
   add(run: Execution, thread: number, lanes: number): number {
-    let at = this.turnTo(warpNumberOf(run, thread));
-    if (at < 0) at = this.pairs.push(this.lastWarp, 0) - 2;
-    this.lastLanes |= lanes;
-    this.pairs[at + 1] = this.lastLanes;
-    return this.lastLanes;
+    const warpNumber = warpNumberOf(run, thread);
+    let at = this.placeOf(warpNumber);
+    if (at < 0) at = this.pairs.push(warpNumber, 0) - 2;
+    this.pairs[at + 1] |= lanes;
+    return this.pairs[at + 1];
   }
 
-  private turnTo(warp: number): number {
+  addBlock({ block }: Execution): void {
+    this.blockFirst = block.firstThread | 0;
+    this.blockThreads = block.warps.length * LANES;
+  }
+
+  private placeOf(warpNumber: number): number {
     let at = this.pairs.length - 2;
-    while (at >= 0 && this.pairs[at] !== warp) at -= 2;
-    this.lastWarp = warp;
-    this.lastLanes = at < 0 ? 0 : this.pairs[at + 1];
+    while (at >= 0 && this.pairs[at] !== warpNumber) at -= 2;
     return at;
   }
 }
@@ -111,28 +113,35 @@ export class Batch {
       const { wait, phase, lanes } = link;
       if (!(lanes & wanted)) continue;
       const aware = phase?.knownTo(run, thread);
-      if (aware) return this.learn(run, thread, side, aware, lanes);
+      if (aware) return this.learn(run, thread, side, { mine: aware }, lanes);
       if (!wait || (wait.sourceOnly && side !== "source") || !this.coveredBy(wait, wanted)) continue;
       // A product belongs to the whole warp, so any of its lanes may pass on the news.
-      const { mine, theirs } = relationTo(run, thread, wait, this.queue === "mma" ? lanes : wanted);
-      const before = this.queue === "mma" && theirs ? lanes : theirs;
-      if (before & wanted) return this.learn(run, thread, side, mine, this.coveredBy(wait, before));
+      const relation = relationTo(run, thread, wait, this.queue === "mma" ? lanes : wanted);
+      const before = this.queue === "mma" && relation.theirs ? lanes : relation.theirs;
+      if (before & wanted) return this.learn(run, thread, side, relation, this.coveredBy(wait, before));
     }
     return false;
   }
 
-  private learn(run: Execution, thread: number, side: Side, aware: number, ended: number): true {
+  private learn(
+    run: Execution,
+    thread: number,
+    side: Side,
+    { mine, isForAll }: Omit<Relation, "theirs">,
+    ended: number,
+  ): true {
     if (this.lanes & ~ended) return true;
     const { arena, block } = run;
-    const known = this[side].add(run, thread, aware);
+    if (isForAll) this[side].addBlock(run);
+    const known = isForAll ? -1 : this[side].add(run, thread, mine);
     if (
-      side === "destination" &&
-      this.slot?.owner === block &&
-      !(arena.get(block.warps[thread >> 5], Warp.alive) & ~known)
-    ) {
-      const word = this.slot.doubts + 4 * this.slot.index;
-      arena.setWord(word, arena.word(word) & ~(1 << (thread >> 5)));
-    }
+      side !== "destination" ||
+      this.slot?.owner !== block ||
+      arena.get(block.warps[thread >> 5], Warp.alive) & ~known
+    )
+      return true;
+    const word = this.slot.doubts + 4 * this.slot.index;
+    arena.setWord(word, isForAll ? 0 : arena.word(word) & ~(1 << (thread >> 5)));
     return true;
   }
 }

@@ -1,4 +1,5 @@
 import { defineCallouts } from "../../engine/checker.ts";
+import { Transfers } from "./transfers.ts";
 import { Uses } from "./uses.ts";
 
 export const CALLOUTS = defineCallouts("waits", {
@@ -7,7 +8,7 @@ export const CALLOUTS = defineCallouts("waits", {
     takes: ["i32", "i32", "f64", "f64"],
     handle: (run, site, lanes, region, origin) => run.own(Uses).access(site, lanes, region, origin),
   },
-  drain: { takes: [], handle: (run) => run.own(Uses).drain() },
+  drain: { takes: [], handle: (run) => run.own(Transfers).drain() },
   /** `input` is the address of a plane with the step's input, if it has one. */
   step: {
     takes: ["i32", "i32", "f64"],

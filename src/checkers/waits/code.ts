@@ -1,6 +1,6 @@
 import type { AccessCode, AccessHooks, Instrumenter, KernelView } from "../../compiler/hooks.ts";
 import { nodesOf } from "../../compiler/ir.ts";
-import { CURRENT, callOut, MASK, placeOf, tellOfLanes } from "../../compiler/support/current.ts";
+import { CURRENT, callOut, copyOffsets, MASK, placeOf, tellOfLanes } from "../../compiler/support/current.ts";
 import { eachRequest, eachRequestTo, type Visit } from "../../compiler/support/requests.ts";
 import { LANES, Site, WARPGROUP, Warp } from "../../machine/abi.ts";
 import {
@@ -16,7 +16,7 @@ import { followOrder } from "../../services/order/following-code.ts";
 import { element, type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import { CALLOUTS } from "./callouts.ts";
 import type { WaitFacts } from "./facts.ts";
-import { LOG, LogEntry, RegionMarks, WarpLog } from "./layout.ts";
+import { LOG_ENTRIES, LogEntry, RegionMarks, WarpLog } from "./layout.ts";
 import { findLateChanges } from "./operands.ts";
 import { findEarlySums } from "./sums.ts";
 
@@ -29,18 +29,16 @@ const tell: Visit = (code, group) => code.f.emit(tellOfLanes(code, CALLOUTS.acce
 
 const log: Visit = ({ module, f, site }, { mask, region, origin }) => {
   const warp = f.let("i64", CURRENT.warp);
-  f.if(i32.gt_u(WarpLog.length.load(warp), LOG.entries - LANES), () => f.emit(callOut(module, CALLOUTS.drain)()));
-  const entry = f.let("i64", element(WarpLog.entries.load(warp), WarpLog.length.load(warp), LOG.entryBytes));
-  f.emit(WarpLog.length.increase(warp, i32.popcnt(mask)));
-  f.eachBit(mask, (lane) => {
-    f.emit(
-      LogEntry.region.store(entry, region),
-      LogEntry.offset.store(entry, placeOf(origin, lane)),
-      LogEntry.site.store(entry, Site.index.load(site)),
-      LogEntry.lane.store(entry, lane),
-    );
-    f.set(entry, i64.add(entry, LOG.entryBytes));
-  });
+  f.if(i32.eq(WarpLog.length.load(warp), LOG_ENTRIES), () => f.emit(callOut(module, CALLOUTS.drain)()));
+  const entry = f.let("i64", element(WarpLog.entries.load(warp), WarpLog.length.load(warp), LogEntry.byteLength));
+  f.emit(
+    WarpLog.length.increase(warp, 1),
+    LogEntry.region.store(entry, region),
+    LogEntry.origin.store(entry, origin),
+    LogEntry.site.store(entry, Site.index.load(site)),
+    LogEntry.lanes.store(entry, mask),
+    ...copyOffsets(entry, LogEntry.distances.offset),
+  );
 };
 
 const LOGGED = eachRequest("waits.logged", log);

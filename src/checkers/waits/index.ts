@@ -9,9 +9,10 @@ import { phases } from "../../services/phases/index.ts";
 import { CALLOUTS } from "./callouts.ts";
 import { WAIT_INCIDENTS } from "./describe.ts";
 import { waitFacts } from "./facts.ts";
-import { LOG, RegionMarks, SLOTS, WarpLog } from "./layout.ts";
+import { LOG_ENTRIES, LogEntry, RegionMarks, SLOTS, WarpLog } from "./layout.ts";
 import { UNFENCED_COPY } from "./messages.ts";
 import { explainStuck } from "./stuck.ts";
+import { Transfers } from "./transfers.ts";
 import { Uses } from "./uses.ts";
 
 export const waits: Checker = {
@@ -26,7 +27,7 @@ export const waits: Checker = {
     furnish({ arena, facts, warps, shared, take }) {
       const own = waitFacts(facts);
       if (!own) return;
-      for (const warp of warps) arena.set(warp, WarpLog.entries, take(LOG.entries * LOG.entryBytes));
+      for (const warp of warps) arena.set(warp, WarpLog.entries, take(LOG_ENTRIES * LogEntry.byteLength));
       const doubts = take(SLOTS * 4);
       for (const { region } of shared) {
         arena.set(region, RegionMarks.marks, take(4 * Math.ceil(arena.get(region, Region.size) / 2 ** own.granule)));
@@ -36,7 +37,7 @@ export const waits: Checker = {
     blockEnd: (run) => waitFacts(run.kernel.facts) && run.own(Uses).endBlock(),
     ignoresBlockEnds: (facts) => !waitFacts(facts),
     stuck: explainStuck,
-    finish: (run) => waitFacts(run.kernel.facts) && [...run.own(Uses).excused],
+    finish: (run) => waitFacts(run.kernel.facts) && [...run.own(Transfers).excused],
   },
 
   inspect({ arena }) {

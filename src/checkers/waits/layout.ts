@@ -1,4 +1,4 @@
-import { Region, Warp } from "../../machine/abi.ts";
+import { PLANE, Region, Warp } from "../../machine/abi.ts";
 import { struct } from "../../wasm/struct.ts";
 
 /** Batches take slots in turn. Slot 0 stands for none. */
@@ -15,8 +15,8 @@ export const RegionMarks = Region.extend("waits", {
   isAliased: "i32",
 });
 
-/** One lane's access on behalf of an operation. They are listed, so that an operation costs one call and not one for each. */
-export const LogEntry = struct({ region: "i64", offset: "i64", site: "i32", lane: "i32" });
-export const LOG = { entries: 1024, entryBytes: 24 } as const;
+/** One request on behalf of an operation. They are listed, so that an operation costs one call and not one for each. */
+export const LogEntry = struct({ distances: PLANE, region: "i64", origin: "i64", site: "i32", lanes: "i32" });
+export const LOG_ENTRIES = 64;
 
 export const WarpLog = Warp.extend("waits", { entries: "i64", length: "i32" });

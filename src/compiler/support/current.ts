@@ -93,6 +93,11 @@ export function eachPlace(f: FunctionBuilder, mask: I32, origin: I64, body: (lan
   });
 }
 
+export const copyOffsets = (to: I64, offset: number): Statement[] =>
+  Array.from({ length: PLANE / 16 }, (_, part) =>
+    v128.store(to, v128.load(worker, Worker.offsets.offset + 16 * part), offset + 16 * part),
+  );
+
 /** For a uniform access: all lanes are at its origin. */
 export function clearOffsets(f: FunctionBuilder): void {
   for (let at = 0; at < PLANE; at += 16) f.emit(v128.store(worker, v128.zero, Worker.offsets.offset + at));

@@ -16,6 +16,8 @@ export interface WarpEvent {
 export interface Relation {
   mine: number;
   theirs: number;
+  /** A barrier lies between, so it holds for every thread of the block. */
+  isForAll?: boolean;
 }
 
 /** Some lanes of the running warp, now. */
@@ -30,8 +32,8 @@ export function relationTo(run: Execution, thread: number, event: WarpEvent, wan
   const { blockFirst, warp, lanes, when } = event;
   const inBlock = blockFirst === run.block.firstThread;
   const inWarp = inBlock && warp === thread >> 5;
-  if ((inBlock && when < lastBarrierOf(run)) || (inWarp && when < epochOf(run, warp, "lastSync")))
-    return { mine: -1, theirs: lanes };
+  if (inBlock && when < lastBarrierOf(run)) return { mine: -1, theirs: lanes, isForAll: true };
+  if (inWarp && when < epochOf(run, warp, "lastSync")) return { mine: -1, theirs: lanes };
   const own = 1 << thread;
   if (inWarp) {
     let theirs = lanes & own;

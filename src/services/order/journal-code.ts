@@ -1,7 +1,7 @@
 /** The generated code that writes the journal, which `journal.ts` describes. */
 
 import type { AccessCode, LaneGroup } from "../../compiler/hooks.ts";
-import { CURRENT, callOut, placeOf } from "../../compiler/support/current.ts";
+import { CURRENT, callOut, copyOffsets, placeOf } from "../../compiler/support/current.ts";
 import { Block, MAX_WORKERS, PLANE, Site, Warp, Worker } from "../../machine/abi.ts";
 import type { AccessFacts, SiteFacts } from "../../machine/compiled.ts";
 import type { Arguments, Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
@@ -119,8 +119,7 @@ function fillIn(f: FunctionBuilder, entry: I64, event: Arguments<typeof EVENT>):
   const bytes = f.let("i32", ENTRY_BYTES);
   f.if(i32.and(event.form, Form.spread), () => {
     f.set(bytes, ENTRY_BYTES + PLANE);
-    for (let part = 0; part < PLANE; part += 16)
-      f.emit(v128.store(entry, v128.load(worker, Worker.offsets.offset + part), ENTRY_BYTES + part));
+    f.emit(...copyOffsets(entry, ENTRY_BYTES));
   });
   return bytes;
 }
