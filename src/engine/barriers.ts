@@ -26,7 +26,7 @@ export class Barriers {
   breakMeeting(): boolean {
     const [strand] = this.withStatus(Status.meeting);
     if (strand === undefined) return false;
-    for (const watch of this.run.watches) watch.brokenMeeting?.(this.run, strand);
+    this.run.watch.brokenMeeting?.(this.run, strand);
     return this.tryMeeting(strand, true);
   }
 
@@ -91,7 +91,7 @@ export class Barriers {
       return false;
     const barriers = waiting.map((strand) => this.barrierOf(strand));
     if (barriers.some(({ id, threads }) => id !== barriers[0].id || threads !== 0)) return false;
-    for (const watch of run.watches) watch.barrier?.(run, waiting);
+    run.watch.barrier?.(run, waiting);
     run.kernel.exports.passBarrier(run.block.pointer);
     this.reduce(waiting);
     this.wake(waiting);
@@ -100,7 +100,7 @@ export class Barriers {
 
   /** A counted barrier counts whole warps. */
   private tryCounted(): boolean {
-    const { arena, block, kernel, watches } = this.run;
+    const { arena, block, kernel, watch } = this.run;
     let moved = false;
     for (const warp of block.warps) {
       const strands = this.withStatus(Status.barrier).filter((strand) => arena.get(strand, Strand.warp) === warp);
@@ -118,13 +118,13 @@ export class Barriers {
       moved = true;
       barrier.arrived += LANES;
       kernel.exports.syncLanes(warp, lanes);
-      for (const watch of watches) watch.arrive?.(this.run, id, warp);
+      watch.arrive?.(this.run, id, warp);
       if (siteOfStrand(this.run, strands[0]).barrier?.mode === "arrive") this.wake(strands);
       else barrier.waiting.push(...strands);
       if (barrier.arrived < threads) continue;
       block.extras.barriers.delete(id);
       const released = new Set(barrier.waiting.map((strand) => arena.get(strand, Strand.warp)));
-      for (const watch of watches) watch.depart?.(this.run, id, released);
+      watch.depart?.(this.run, id, released);
       this.reduce(barrier.waiting);
       this.wake(barrier.waiting);
     }

@@ -1,8 +1,8 @@
 /** What the main thread and one worker tell each other without an event loop, which would take longer than a launch. */
 
 const Word = { ready: 0, requests: 1, offer: 2, answers: 3 } as const;
-/** A thread looks for this long before it sleeps, since waking one costs about as much. */
-const SPIN_MILLISECONDS = 0.3;
+/** A thread looks for this long before it sleeps, which bridges the gap between two launches of a loop. */
+export const SPIN_MILLISECONDS = 1;
 
 export class Bell {
   private readonly words: Int32Array;

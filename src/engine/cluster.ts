@@ -27,17 +27,17 @@ export class Cluster {
   /** Lets the running block's strands arrive and pass. Returns those that go on. */
   attend(strands: number[]): number[] {
     const { run } = this;
-    const { arena, watches } = run;
+    const { arena, watch } = run;
     const modeOf = (strand: number) => siteOfStrand(run, strand).barrier?.mode;
     const arriving = strands.filter((strand) => modeOf(strand) !== "clusterWait");
     for (const strand of arriving) {
       const [warp, lanes] = [arena.get(strand, Strand.warp), arena.get(strand, Strand.waiting)];
       this.arrived.set(warp, (this.arrived.get(warp) ?? 0) | lanes);
-      for (const watch of watches) watch.clusterArrive?.(run, warp, lanes, modeOf(strand) === "clusterArrive");
+      watch.clusterArrive?.(run, warp, lanes, modeOf(strand) === "clusterArrive");
     }
     this.openIfComplete();
     const passing = strands.filter((strand) => !arriving.includes(strand) && !this.holds(strand));
-    for (const strand of passing) for (const watch of watches) watch.clusterPass?.(run, arena.get(strand, Strand.warp));
+    for (const strand of passing) watch.clusterPass?.(run, arena.get(strand, Strand.warp));
     return [...arriving, ...passing];
   }
 
@@ -48,7 +48,7 @@ export class Cluster {
 
   /** Returns whether it was the last. */
   end(block: ResidentBlock): boolean {
-    for (const watch of this.run.watches) watch.clusterExit?.(this.run, block);
+    this.run.watch.clusterExit?.(this.run, block);
     this.running.delete(block);
     return this.running.size === 0;
   }
@@ -65,7 +65,7 @@ export class Cluster {
     if (arrived.size === 0 || ![...this.running].every(({ warps }) => warps.every(isThere))) return;
     arrived.clear();
     this.phase++;
-    for (const watch of run.watches) watch.clusterOpen?.(run);
+    run.watch.clusterOpen?.(run);
   }
 }
 

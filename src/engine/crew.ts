@@ -8,7 +8,7 @@ import {
   type WorkerOptions,
 } from "node:worker_threads";
 import { MAX_WORKERS } from "../machine/abi.ts";
-import { Bell } from "./bell.ts";
+import { Bell, SPIN_MILLISECONDS } from "./bell.ts";
 import { type Effort, Meter, scaled, workersFor } from "./effort.ts";
 import type { BlockShape, Job, JobResult, KernelImage, PackedImage, WorkerRequest, Workplace } from "./job.ts";
 import type { TextureTable } from "./textures/table.ts";
@@ -113,8 +113,11 @@ export class Crew {
   private readonly hands: Hand[] = [];
   private workplace: Workplace | undefined;
   private readonly seen = new Meter();
+  private lastFinished = Number.NEGATIVE_INFINITY;
+  /** How the latest long launch found them, or would have if they had helped with the one before. */
+  private state: "awake" | "asleep" = "asleep";
 
-  constructor(private readonly size: number) {}
+  constructor(readonly size: number) {}
 
   get isAtWork(): boolean {
     return this.hands.some((hand) => hand.isEngaged);
@@ -145,7 +148,7 @@ export class Crew {
   /** The ready workers that a launch should be offered to, beside those that have it. */
   volunteers(job: Job, blocksLeft: number, perBlock: Effort): Hand[] {
     const { seen } = this;
-    const wanted = workersFor(blocksLeft, perBlock);
+    const wanted = this.wantedFor(blocksLeft, perBlock);
     const { work, milliseconds } = scaled(perBlock, job.blocks);
     const bar = scaled(PER_START, 1 + this.hands.length);
     if (seen.work + work > bar.work || seen.milliseconds + milliseconds > bar.milliseconds) this.muster(wanted);
@@ -154,7 +157,16 @@ export class Crew {
     );
   }
 
+  wantedFor(blocks: number, perBlock: Effort): number {
+    return workersFor(blocks, perBlock, this.state);
+  }
+
+  noteStarted(): void {
+    this.state = performance.now() - this.lastFinished < SPIN_MILLISECONDS ? "awake" : "asleep";
+  }
+
   noteFinished({ work, milliseconds }: Effort): void {
+    this.lastFinished = performance.now();
     this.seen.note(work, milliseconds);
   }
 

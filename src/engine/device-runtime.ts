@@ -78,7 +78,7 @@ class DeviceCall {
     const { nursery, call } = this;
     const { location } = this.site;
     const kin = new Kin(() => location, nursery.kin, stream);
-    for (const watch of call.run.watches) watch.queued?.(call.run, this.lane, kin);
+    call.run.watch.queued?.(call.run, this.lane, kin);
     (stream ? nursery.children : nursery.tail).push(work(kin));
     return Code.success;
   }

@@ -1,7 +1,7 @@
 /** What a launch costs, and how many workers that repays. */
 
-/** What it takes to wake one worker, send it a launch and read its answer. */
-const MILLISECONDS_PER_OFFER = 0.15;
+/** What it takes to send a launch to one worker and read its answer. */
+const MILLISECONDS_PER_OFFER = { awake: 0.008, asleep: 0.08 };
 /** For a warp instruction, until some have been timed. */
 const USUAL_MILLISECONDS = 1e-5;
 const MOST_SLOWING = 1.2;
@@ -25,8 +25,10 @@ export function steadied(measured: Effort, last: Effort | undefined): Effort {
 }
 
 /** Each one more saves less than the last and costs the same, so the best number of threads is the square root of the time over that cost. */
-export const workersFor = (blocks: number, perBlock: Effort): number =>
-  Math.min(blocks, Math.max(0, Math.floor(Math.sqrt((blocks * perBlock.milliseconds) / MILLISECONDS_PER_OFFER)) - 1));
+export function workersFor(blocks: number, perBlock: Effort, workers: keyof typeof MILLISECONDS_PER_OFFER): number {
+  const threads = Math.floor(Math.sqrt((blocks * perBlock.milliseconds) / MILLISECONDS_PER_OFFER[workers]));
+  return Math.min(blocks, Math.max(0, threads - 1));
+}
 
 /** Times the main thread's slices of a launch. */
 export class Meter implements Effort {

@@ -3,12 +3,12 @@ import type { Arena } from "../machine/arena.ts";
 import type { KernelFacts } from "../machine/compiled.ts";
 import { laneCount } from "../machine/lanes.ts";
 import type { Death } from "./api.ts";
-import type { Watch } from "./checker.ts";
 import { type Detail, type Incident, type Place, precedes, type Thread } from "./incidents.ts";
 import type { Job, JobResult, Machine, Output } from "./job.ts";
 import { Owned } from "./owned.ts";
 import type { ResidentBlock } from "./resident-block.ts";
 import { framesOf } from "./strands.ts";
+import type { JointWatch } from "./watches.ts";
 
 /** Beyond this many causes in one launch, more would only repeat them. */
 const MOST_INCIDENTS = 512;
@@ -22,7 +22,6 @@ export interface LoadedKernel {
   lineOf: number[];
   /** The sites that can reach global memory. */
   globalSites: number[];
-  endsEachBlock: boolean;
   /** A site's record. */
   site(index: number): number;
 }
@@ -43,7 +42,7 @@ export class Execution {
     readonly machine: Machine,
     readonly kernel: LoadedKernel,
     readonly job: Job,
-    readonly watches: Watch[],
+    readonly watch: JointWatch,
   ) {}
 
   /** A plugin's state for this share of the launch. */

@@ -6,7 +6,7 @@ import { Arena } from "../machine/arena.ts";
 import { AddressSpace, type Backed } from "../machine/memory.ts";
 import { shortName } from "../text/demangle.ts";
 import type { Gpu, GpuOptions, Kernel, Launch, LaunchResult, Program, Progress, RunningLaunch } from "./api.ts";
-import { withServices } from "./checker.ts";
+import { type Inspector, withServices } from "./checker.ts";
 import { FindingLog } from "./describe/finding-log.ts";
 import { NURSERIES } from "./device-runtime.ts";
 import { Executor } from "./executor.ts";
@@ -36,6 +36,7 @@ class VirtualGpu implements Gpu {
   private readonly arena: Arena;
   private readonly plant: Plant;
   private readonly store: KernelStore;
+  private readonly inspectors: Inspector[];
   private readonly parameterBuffers: Backed[] = [];
   private readonly programs: LoadedProgram[] = [];
   private readonly uncheckedLaunches = new Map<Kernel, number>();
@@ -61,6 +62,7 @@ class VirtualGpu implements Gpu {
     const heap = new DeviceHeap(memory);
     this.memory = memory;
     this.store = store;
+    this.inspectors = inspectors;
     this.plant = {
       options,
       arena,
@@ -75,7 +77,7 @@ class VirtualGpu implements Gpu {
         for (const inspector of inspectors) inspector.forgetThreads?.();
       }),
       log: new FindingLog(plugins),
-      inspectors,
+      inspectors: inspectors.map((inspector, index) => ({ name: plugins[index].name, inspector })),
     };
     headStart.crew.attach({ arena: arena.handle, machine });
   }
@@ -109,8 +111,7 @@ class VirtualGpu implements Gpu {
   }
 
   findings(): Finding[] {
-    const { log, inspectors } = this.plant;
-    return [...log.findings(), ...inspectors.flatMap((inspector) => inspector.findings?.() ?? [])];
+    return [...this.plant.log.findings(), ...this.inspectors.flatMap((inspector) => inspector.findings?.() ?? [])];
   }
 
   findingsOf(test: string | undefined): Finding[] {
@@ -122,7 +123,7 @@ class VirtualGpu implements Gpu {
   }
 
   lineRuns(): LineRuns[] {
-    return this.plant.inspectors.flatMap((inspector) => inspector.lineRuns?.() ?? []);
+    return this.inspectors.flatMap((inspector) => inspector.lineRuns?.() ?? []);
   }
 
   unchecked(): Unchecked[] {
@@ -131,11 +132,11 @@ class VirtualGpu implements Gpu {
       count,
       location: kernel.location(),
     }));
-    return [...passedOver, ...this.plant.inspectors.flatMap((inspector) => inspector.unchecked?.() ?? [])];
+    return [...passedOver, ...this.inspectors.flatMap((inspector) => inspector.unchecked?.() ?? [])];
   }
 
   counters(kernel: Kernel): ReturnType<Gpu["counters"]> {
-    return this.plant.inspectors.find(({ counters }) => counters)?.counters?.(kernel);
+    return this.inspectors.find(({ counters }) => counters)?.counters?.(kernel);
   }
 
   private begin(launch: Launch): Member | Promise<Member> {
@@ -153,7 +154,7 @@ class VirtualGpu implements Gpu {
   }
 
   private readonly tellOfMove: Nursery["tell"] = (kin, moved) => {
-    for (const inspector of this.plant.inspectors) inspector.moved?.(kin, moved);
+    for (const inspector of this.inspectors) inspector.moved?.(kin, moved);
   };
 
   private withFamily(launch: Launch, member: Member): RunningLaunch {
@@ -163,7 +164,7 @@ class VirtualGpu implements Gpu {
   }
 
   work(): ReturnType<Gpu["work"]> {
-    return this.plant.inspectors.find(({ work }) => work)?.work;
+    return this.inspectors.find(({ work }) => work)?.work;
   }
 
   async close(): Promise<void> {

@@ -56,6 +56,10 @@ export interface Job {
   hasClusters: boolean;
   blocks: number;
   blocksPerBatch: number;
+  /** Into how many parts the grid is cut. */
+  segments: number;
+  /** For each warp instruction, by the kernel's last launch; or 0. */
+  blocksPerWork: number;
   /** A block may wait for an earlier one, so they start in order, as on hardware. */
   isInOrder: boolean;
   dynamicSharedBytes: number;
@@ -84,12 +88,14 @@ export interface Output {
   bytes: Uint8Array;
 }
 
+/** What each plugin's `Watch.finish` gave, where that was anything. */
+export type Brought = Record<string, unknown>;
+
 /** One worker's share of a launch. */
 export interface JobResult {
   death?: { block: number; cause: Death };
   incidents: Incident[];
-  /** What each plugin's `Watch.finish` gave, in their order. */
-  brought: unknown[];
+  brought: Brought;
   output: Output[];
   /** Its site records. */
   sites: number;

@@ -2,11 +2,12 @@ import { lineOf } from "../findings/line-key.ts";
 import { type KernelExports, Site } from "../machine/abi.ts";
 import type { Arena, Pool } from "../machine/arena.ts";
 import { type KernelFacts, mayBeIn } from "../machine/compiled.ts";
-import type { Plugin, Watch } from "./checker.ts";
+import type { Plugin } from "./checker.ts";
 import type { LoadedKernel } from "./execution.ts";
 import { type BlockShape, Control, haveLikeBlocks, type Job, type KernelImage } from "./job.ts";
 import { ResidentBlock } from "./resident-block.ts";
 import { resolveService } from "./warp-call.ts";
+import { type JointWatch, joinWatches } from "./watches.ts";
 
 const SHAPES_KEPT = 8;
 
@@ -16,9 +17,7 @@ export class KernelInstance implements LoadedKernel {
   readonly exports: KernelExports;
   readonly lineOf: number[];
   readonly sites: number;
-  readonly watches: Watch[];
-  /** Whether a watch must hear of the end of each block. */
-  readonly endsEachBlock: boolean;
+  readonly watch: JointWatch;
   readonly globalSites: number[] = [];
   readonly services: (ReturnType<typeof resolveService> | undefined)[];
   private control: { pointer: number; words: Uint32Array } | undefined;
@@ -33,9 +32,8 @@ export class KernelInstance implements LoadedKernel {
     plugins: Plugin[],
   ) {
     const { facts, module } = image;
-    this.watches = plugins.map(({ name, watch = {} }) => (name in facts.plugins ? watch : {}));
+    this.watch = joinWatches(plugins, facts);
     this.facts = facts;
-    this.endsEachBlock = this.watches.some((watch) => watch.blockEnd && !watch.ignoresBlockEnds?.(facts));
     this.exports = new WebAssembly.Instance(module, imports as WebAssembly.Imports).exports as unknown as KernelExports;
     this.services = facts.sites.map(({ service }) => service && resolveService(service.modifiers));
     this.sites = pool.take(facts.sites.length * Site.byteLength);
@@ -50,7 +48,7 @@ export class KernelInstance implements LoadedKernel {
       arena.set(this.site(index), Site.index, index);
       if (mayBeIn(access, "global")) this.globalSites.push(index);
     }
-    for (const watch of this.watches) watch.markSites?.(arena, this);
+    this.watch.markSites?.(arena, this);
   }
 
   site(index: number): number {
@@ -86,7 +84,7 @@ export class KernelInstance implements LoadedKernel {
   }
 
   newBlock(shape: BlockShape): ResidentBlock {
-    return new ResidentBlock(this.arena, this.pool, this.image, shape, this.watches);
+    return new ResidentBlock(this.arena, this.pool, this.image, shape, this.watch);
   }
 
   /** Makes the first block of a launch that is expected. */

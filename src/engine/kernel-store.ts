@@ -32,8 +32,6 @@ export interface PreparedKernel {
   siteTables: Set<number>;
   rowLanes: number;
   checked: boolean;
-  /** For each plugin, whether it has a part in this kernel. */
-  involves: boolean[];
 }
 
 type Common = Omit<Variant, "rowLanes" | "block" | "plugins" | "checked">;
@@ -121,7 +119,6 @@ export class KernelStore {
       siteTables: new Set<number>(),
       rowLanes: variant.rowLanes,
       checked: variant.checked,
-      involves: this.plugins.map(({ name }) => name in facts.plugins),
     };
     this.prepared.set(kernel, (this.prepared.get(kernel) ?? new Map()).set(shape, prepared));
     return prepared;

@@ -61,7 +61,7 @@ export class ResidentBlock {
     private readonly pool: Pool,
     image: KernelImage,
     shape: BlockShape,
-    watches: Watch[],
+    watch: Pick<Watch, "furnish">,
   ) {
     const { frameBytes, recursiveFrameBytes, shared } = image.facts;
     this.strandBytes =
@@ -81,7 +81,7 @@ export class ResidentBlock {
     this.setStrands(this.ownStrands);
     const { pointer, warps } = this;
     const furnishing = { arena, facts: image.facts, pointer, warps, ...sharedMemory, take: this.take.bind(this) };
-    for (const watch of watches) watch.furnish?.(furnishing);
+    watch.furnish?.(furnishing);
   }
 
   get index(): number {

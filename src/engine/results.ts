@@ -23,14 +23,14 @@ function withOneStandstill(incidents: Incident[]): Incident[] {
   return [...incidents.filter((each) => !isPart(each)), parts[0]];
 }
 
-export function broughtFor(plugin: number, results: JobResult[]): unknown[] {
+export function broughtFor(plugin: string, results: JobResult[]): unknown[] {
   const all: unknown[] = [];
   for (const { brought } of results) if (brought[plugin] !== undefined) all.push(brought[plugin]);
   return all;
 }
 
 export function incidentsOf(results: JobResult[]): Incident[] {
-  if (results.length === 1 && results[0].incidents.length < 2) return results[0].incidents;
+  if (results.every(({ incidents }) => incidents.length === 0)) return [];
   const merged = new Map<string, Incident>();
   for (const incident of withOneStandstill(results.flatMap(({ incidents }) => incidents)))
     mergeIncident(merged, incident);

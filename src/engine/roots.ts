@@ -2,11 +2,13 @@ import type { Root } from "../machine/compiled.ts";
 import type { AddressSpace, Backed } from "../machine/memory.ts";
 import type { LoadedProgram } from "./program.ts";
 
-export function pointerAt(parameters: Uint8Array, offset: number): number {
+export function unsignedAt(bytes: Uint8Array, offset: number, length: number): number {
   let value = 0;
-  for (let byte = 7; byte >= 0; byte--) value = value * 256 + (parameters[offset + byte] ?? 0);
+  for (let byte = length - 1; byte >= 0; byte--) value = value * 256 + (bytes[offset + byte] ?? 0);
   return value;
 }
+
+export const pointerAt = (parameters: Uint8Array, offset: number): number => unsignedAt(parameters, offset, 8);
 
 const PARSED = new Map<Root, { kind: string; number: number }>();
 

@@ -5,18 +5,19 @@ import type { Arena } from "../machine/arena.ts";
 import type { Root } from "../machine/compiled.ts";
 import type { AddressSpace, Backed } from "../machine/memory.ts";
 import type { Addendum, GpuOptions, Launch, LaunchResult, Progress, RunningLaunch } from "./api.ts";
-import type { Inspection, Inspector } from "./checker.ts";
+import { dealingOf } from "./batches.ts";
 import type { Crew, Hand } from "./crew.ts";
 import { deferrableAllocations } from "./deferred-atomics.ts";
 import type { FindingLog } from "./describe/finding-log.ts";
 import { type Circumstances, Scene } from "./describe/scene.ts";
-import { type Effort, Meter, scaled, steadied, workersFor } from "./effort.ts";
+import { type Effort, Meter, scaled, steadied } from "./effort.ts";
 import type { Executor } from "./executor.ts";
 import type { HeadStart } from "./head-start.ts";
 import type { DeviceHeap } from "./heap.ts";
+import { Inspections, type NamedInspector } from "./inspections.ts";
 import { type Job, type JobResult, threadNumbersOf, threadsIn } from "./job.ts";
 import type { PreparedKernel } from "./kernel-store.ts";
-import { broughtFor, deathOf, incidentsOf, printedTo } from "./results.ts";
+import { deathOf, incidentsOf, printedTo } from "./results.ts";
 import { RollCall } from "./roll-call.ts";
 import { allocationAt } from "./roots.ts";
 import type { Standing } from "./scheduler.ts";
@@ -30,7 +31,6 @@ import type { Workspace, Workspaces } from "./workspace.ts";
 const FIRST_SLICE = 20_000;
 const SLICE = 100_000;
 const MILLISECONDS_BETWEEN_TURNS = 15;
-const BATCHES = 1024;
 /** A launch of so many threads is taken to write all of what it may write. */
 const MANY_THREADS = 4096;
 const ONE_BLOCK: Dim3 = [1, 1, 1];
@@ -48,8 +48,7 @@ export interface Plant {
   workspaces: Workspaces;
   threadNumbers: ThreadNumbers;
   log: FindingLog;
-  /** One for each plugin. */
-  inspectors: Inspector[];
+  inspectors: NamedInspector[];
 }
 
 /** One launch, from its start to its end. Between two advances it leaves nothing of its own in the shared state. */
@@ -58,7 +57,7 @@ export class LaunchInFlight implements RunningLaunch {
   private readonly parameters: Uint8Array;
   readonly job: Job;
   private readonly share: Share;
-  private readonly inspections: (Inspection | undefined)[];
+  private readonly inspections: Inspections;
   private readonly stopwatch = new Stopwatch();
   /** The workers that it has been offered to, and the results of those that are through. */
   private readonly helping: Hand[] = [];
@@ -91,9 +90,7 @@ export class LaunchInFlight implements RunningLaunch {
       resolve: this.resolve,
       scene: () => new Scene(this.circumstances()),
     };
-    this.inspections = plant.inspectors.map((each, index) =>
-      prepared.involves[index] ? each.begin?.(view) : undefined,
-    );
+    this.inspections = new Inspections(plant.inspectors, view);
     this.share = executor.begin(executor.instanceOf(prepared.image), this.job);
     this.share.control.fill(0);
   }
@@ -106,6 +103,7 @@ export class LaunchInFlight implements RunningLaunch {
     const isKnownLong = !this.meter && forecast !== undefined && forecast.work * this.job.blocks > 2 * FIRST_SLICE;
     const standing = isKnownLong ? "moving" : this.share.advance(FIRST_SLICE);
     if (standing === "over" && !this.meter) return { state: "finished", result: this.finish() };
+    if (!this.meter) this.plant.crew.noteStarted();
     this.meter ??= new Meter();
     this.lastTurn = performance.now();
     return this.stretch(this.meter, standing) ?? this.runLong(this.meter);
@@ -125,7 +123,8 @@ export class LaunchInFlight implements RunningLaunch {
     const blocks = threadsIn(grid);
     const cluster = this.launch.cluster ?? (this.prepared.usesCluster ? ONE_BLOCK : undefined);
     const isInOrder = this.prepared.image.facts.waitsForBlocks;
-    const perCluster = threadsIn(cluster ?? ONE_BLOCK);
+    const { blocksPerBatch, segments } = dealingOf({ blocks, block, cluster, isInOrder });
+    const { forecast } = this.prepared;
     const { firstThread, era } = this.plant.threadNumbers.take(threadNumbersOf({ blocks, block }));
     return {
       launchNumber,
@@ -134,7 +133,9 @@ export class LaunchInFlight implements RunningLaunch {
       blocks,
       cluster,
       hasClusters: this.launch.cluster !== undefined,
-      blocksPerBatch: (isInOrder ? 1 : Math.ceil(blocks / perCluster / BATCHES)) * perCluster,
+      blocksPerBatch,
+      segments,
+      blocksPerWork: forecast?.work ? 1 / forecast.work : 0,
       isInOrder,
       dynamicSharedBytes,
       stackBytes,
@@ -167,7 +168,7 @@ export class LaunchInFlight implements RunningLaunch {
     if (memory.registered.size + this.job.registered.length > 0)
       this.job.registered = [...memory.registered].map(({ address, size, region }) => ({ address, size, region }));
     heap.limit = this.launch.heapBytes;
-    for (const inspection of this.inspections) inspection?.enter?.();
+    this.inspections.enter();
     executor.enter(this.share);
     this.rollCall?.dismiss();
   }
@@ -240,8 +241,8 @@ export class LaunchInFlight implements RunningLaunch {
   private callInWorkers(meter: Meter): void {
     const { crew, log, textures } = this.plant;
     const { image } = this.prepared;
-    if (image.facts.serial || (this.job.isInOrder && !this.share.scheduler.isFlowing)) return;
-    if (this.inspections.some((inspection) => inspection?.needsOneThread?.())) return;
+    if (this.helping.length === crew.size || image.facts.serial) return;
+    if ((this.job.isInOrder && !this.share.scheduler.isFlowing) || this.inspections.needsOneThread) return;
     for (const incident of this.share.run.incidents.values()) if (log.kindOf(incident).needsOneThread) return;
     const blocksLeft = this.job.blocks - this.share.scheduler.batches.claimed();
     for (const hand of crew.volunteers(this.job, blocksLeft, this.perBlock(meter))) {
@@ -275,8 +276,9 @@ export class LaunchInFlight implements RunningLaunch {
     const perBlock = this.perBlock(meter);
     const total = scaled(perBlock, job.blocks);
     if (isFaultless) prepared.forecast = perBlock;
+    const wanted = plant.crew.wantedFor(job.blocks, perBlock);
     plant.crew.noteFinished(total);
-    plant.headStart.noteWork(total.milliseconds, prepared.image.facts.serial ? 0 : workersFor(job.blocks, perBlock));
+    plant.headStart.noteWork(total.milliseconds, prepared.image.facts.serial ? 0 : wanted);
   }
 
   private pause(own: "polling" | "stuck"): Progress {
@@ -284,7 +286,7 @@ export class LaunchInFlight implements RunningLaunch {
     const roll = this.rollCall?.call();
     const state = roll && (!roll.isStuck || share.hasMoved()) ? "polling" : own;
     share.leave();
-    for (const inspection of this.inspections) inspection?.leave?.();
+    this.inspections.leave();
     return {
       state,
       wrote: share.hasWritten() || roll?.wrote === true,
@@ -296,7 +298,7 @@ export class LaunchInFlight implements RunningLaunch {
     const { prepared, job } = this;
     const { log, workspaces, threadNumbers } = this.plant;
     const results = [this.share.finish(), ...this.helped];
-    for (const inspection of this.inspections) inspection?.leave?.();
+    this.inspections.leave();
     workspaces.give(this.workspace);
     threadNumbers.retire(job);
     for (const { sites } of results) prepared.siteTables.add(sites);
@@ -305,7 +307,7 @@ export class LaunchInFlight implements RunningLaunch {
     if (incidents.length > 0 || !this.meter) prepared.forecast = undefined;
     if (this.meter) this.noteEffort(this.meter, incidents.length === 0);
     this.plant.headStart.noteKernel(prepared.key, job, prepared.forecast);
-    const printed = results.length === 1 ? results[0].output : results.flatMap(({ output }) => output);
+    const printed = results.some(({ output }) => output.length > 0) ? results.flatMap(({ output }) => output) : [];
     const result: LaunchResult = {
       death: deathOf(results),
       footprints: [],
@@ -314,13 +316,7 @@ export class LaunchInFlight implements RunningLaunch {
       listens: prepared.image.facts.listens,
       releasesNext: prepared.image.facts.releasesNext,
     };
-    this.inspections.forEach((inspection, index) => {
-      const addition = inspection?.end?.(broughtFor(index, results));
-      if (addition) Object.assign(result, addition);
-    });
-    this.inspections.forEach((inspection, index) => {
-      inspection?.review?.(result, broughtFor(index, results));
-    });
+    this.inspections.end(result, results);
     return result;
   }
 }

@@ -148,7 +148,7 @@ export class Scheduler {
   }
 
   private blocksPerClaim(): number {
-    const blocksPerWork = this.admitted / (this.work + 1);
+    const blocksPerWork = this.work > 0 ? this.admitted / this.work : this.run.job.blocksPerWork;
     const part = this.run.job.isInOrder ? 0 : this.run.job.blocks * CLAIM.part;
     return Math.min(Math.max(CLAIM.leastWork * blocksPerWork, part), CLAIM.mostWork * blocksPerWork);
   }
@@ -170,10 +170,11 @@ export class Scheduler {
       this.next,
       this.batchEnd,
       run.job.firstThread,
-      run.kernel.endsEachBlock ? 0 : work,
+      run.watch.endsEachBlock ? 0 : work,
     );
-    this.admitted += block.index + 1 - this.next;
-    this.next = block.index + 1;
+    const next = block.index + 1;
+    this.admitted += next - this.next;
+    this.next = next;
     if (done || this.attend(block) === "over") this.retire(block);
     else this.resident.push(block);
     return true;
@@ -199,6 +200,7 @@ export class Scheduler {
   /** Only the main thread holds several blocks at once, and it always holds one. */
   private mayClaim(): boolean {
     const { patience, resident, batches } = this;
+    if (!this.run.job.isInOrder) return true;
     const hasRoom = Atomics.load(this.control, Control.resident) < this.run.job.residentBlocks;
     if (!patience || batches.home === 0) return hasRoom || resident.length === 0;
     return hasRoom && resident.length === 0 && !patience.isSpent(batches.home);
@@ -211,7 +213,7 @@ export class Scheduler {
 
   /** A block's memory lasts as long as its cluster, so that a late access to it can be reported. */
   private retire(block: ResidentBlock): void {
-    if (!this.run.death) for (const watch of this.run.watches) watch.blockEnd?.(this.run);
+    if (!this.run.death) this.run.watch.blockEnd?.(this.run);
     if (this.run.job.isInOrder) Atomics.sub(this.control, Control.resident, 1);
     const { cluster } = block;
     if (!cluster) this.supply.give(block);
@@ -334,7 +336,7 @@ export class Scheduler {
 
   private reportDeadlock(blocks: ResidentBlock[], unstarted?: number): void {
     const { run } = this;
-    if (run.watches.some((watch) => watch.stuck?.(run, blocks))) {
+    if (run.watch.stuck(run, blocks)) {
       run.kill("deadlock");
       return;
     }

@@ -26,7 +26,7 @@ export class Share {
     index: number,
   ) {
     this.control = kernel.controlOf(job);
-    this.run = new Execution(arena, worker, machine, kernel, job, kernel.watches);
+    this.run = new Execution(arena, worker, machine, kernel, job, kernel.watch);
     this.idle = kernel.idleBlocks(job);
     const supply = {
       take: () => this.idle.pop() ?? kernel.newBlock(job),
@@ -45,7 +45,7 @@ export class Share {
     this.turnoverAtEntry = this.scheduler.turnover;
     this.changesAtEntry = this.run.countChanges();
     this.scheduler.forgetWaiting();
-    for (const watch of this.run.watches) watch.enter?.(this.run);
+    this.run.watch.enter?.(this.run);
   }
 
   /** Runs about this many warp instructions. */
@@ -65,7 +65,7 @@ export class Share {
 
   leave(): void {
     this.kernel.exports.endLeases();
-    for (const watch of this.run.watches) watch.leave?.(this.run);
+    this.run.watch.leave?.(this.run);
   }
 
   /** Since it entered. */
@@ -93,7 +93,7 @@ export class Share {
     return {
       death: run.death,
       incidents: run.incidents.size > 0 ? [...run.incidents.values()] : [],
-      brought: run.watches.map((watch) => watch.finish?.(run)),
+      brought: run.watch.finish(run),
       output: run.output,
       sites: kernel.sites,
     };

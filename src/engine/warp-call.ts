@@ -41,18 +41,18 @@ export class ServiceCall implements WarpCall {
   }
 
   bytes(lane: number, address: bigint, length: number, write = false): Uint8Array | undefined {
-    const { arena, watches } = this.run;
+    const { arena, watch } = this.run;
     const { region, offset, size, start } = this.locate(lane, address);
     if (offset < 0 || offset >= size) return undefined;
     const available = Math.min(length, size - offset, 2 ** 30);
-    if (write) for (const watch of watches) watch.wrote?.(this.run, region, start + offset, available);
+    if (write) watch.wrote?.(this.run, region, start + offset, available);
     return arena.bytes(arena.get(region, Region.data) + start + offset, available);
   }
 
   use(lane: number, address: bigint, length: number): void {
     const { run, site } = this;
     const { region, offset, start } = resolveAddress(run, decodeAddress(address, run.kernel.facts.shared), lane);
-    for (const watch of run.watches) watch.read?.(run, site, lane, region, start + offset, length);
+    run.watch.read?.(run, site, lane, region, start + offset, length);
   }
 
   badString(lane: number, address: bigint, unterminated: boolean): void {

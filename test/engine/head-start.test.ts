@@ -26,7 +26,7 @@ test("kernels are expected only of the same program, and only after a run with r
 test("a slice that was kept from its core calls in no crowd of workers", () => {
   const usual = { work: 200, milliseconds: 0.008 };
   const stalled = steadied({ work: 200, milliseconds: 0.8 }, usual);
-  expect([workersFor(512, usual), workersFor(512, stalled)]).toEqual([4, 4]);
+  expect([workersFor(512, usual, "asleep"), workersFor(512, stalled, "asleep")]).toEqual([6, 6]);
   expect(workersFor(512, steadied({ work: 20_000, milliseconds: 0.8 }, usual))).toBeGreaterThan(15);
 });
 
@@ -44,6 +44,7 @@ test("a module with hints for V8 has one for each function, and still runs", () 
   expect((new WebAssembly.Instance(module).exports.f as () => number)()).toBe(42);
 });
 
-test("a launch that is over before a worker could help calls in none", () => {
-  expect([0.0008, 0.002].map((milliseconds) => workersFor(512, { work: 200, milliseconds }))).toEqual([0, 1]);
+test("a launch that is over before a worker could wake calls in only those that are awake", () => {
+  const perBlock = { work: 200, milliseconds: 0.0005 };
+  expect([workersFor(512, perBlock, "asleep"), workersFor(512, perBlock, "awake")]).toEqual([0, 4]);
 });

@@ -18,7 +18,8 @@ export const CALLOUTS = defineCallouts("footprints", {
 
 export interface Touch {
   site: number;
-  region: number;
+  /** Its region, with `AFTER_WAIT` and its kind of access. */
+  key: number;
   low: number;
   high: number;
   bytes: number;
@@ -35,19 +36,14 @@ function kindOf({ access }: SiteFacts): keyof typeof KIND_OFFSETS {
 }
 
 /** Keeps one range for each region and kind of access. */
-function addTouch(ranges: Map<number, Touch>, sites: readonly SiteFacts[], touch: Touch): void {
-  const key = touch.region + KIND_OFFSETS[kindOf(sites[touch.site])];
-  const known = ranges.get(key);
-  ranges.set(key, known ? join(known, touch) : touch);
+function addTouch(ranges: Map<number, Touch>, touch: Touch): void {
+  const known = ranges.get(touch.key);
+  if (!known) return void ranges.set(touch.key, touch);
+  known.site = Math.min(known.site, touch.site);
+  known.low = Math.min(known.low, touch.low);
+  known.high = Math.max(known.high, touch.high);
+  known.bytes += touch.bytes;
 }
-
-const join = (a: Touch, b: Touch): Touch => ({
-  site: Math.min(a.site, b.site),
-  region: a.region,
-  low: Math.min(a.low, b.low),
-  high: Math.max(a.high, b.high),
-  bytes: a.bytes + b.bytes,
-});
 
 /** What one thread's share of a launch has touched. */
 export class Touches {
@@ -61,8 +57,13 @@ export class Touches {
     const region = arena.get(record, SiteSpan.region);
     if (region === 0) return;
     arena.set(record, SiteSpan.region, 0);
-    const [low, high] = [arena.get(record, SiteSpan.low), arena.get(record, SiteSpan.high)];
-    addTouch(this.ranges, kernel.facts.sites, { site, region, low, high, bytes: arena.get(record, SiteSpan.touched) });
+    addTouch(this.ranges, {
+      site,
+      key: region + KIND_OFFSETS[kindOf(kernel.facts.sites[site])],
+      low: arena.get(record, SiteSpan.low),
+      high: arena.get(record, SiteSpan.high),
+      bytes: arena.get(record, SiteSpan.touched),
+    });
   }
 
   /** Another launch of the kernel may use its site records next. */
@@ -75,23 +76,33 @@ export class Touches {
   }
 }
 
-function merged(brought: Touch[][], sites: readonly SiteFacts[]): Touch[] {
+function merged(brought: Touch[][]): Touch[] {
   const ranges = new Map<number, Touch>();
-  for (const touches of brought) for (const touch of touches) addTouch(ranges, sites, touch);
+  for (const touches of brought) for (const touch of touches) addTouch(ranges, touch);
   return [...ranges.values()];
 }
 
 export function footprintsOf(brought: Touch[][], { launch, prepared }: LaunchView, memory: AddressSpace): Footprint[] {
   const { sites } = prepared.image.facts;
   const footprints: Footprint[] = [];
-  for (const { site, region, low, high, bytes } of brought.length === 1 ? brought[0] : merged(brought, sites)) {
-    const allocation = memory.withRegion(region - (region & AFTER_WAIT));
+  for (const { site, key, low, high, bytes } of brought.length === 1 ? brought[0] : merged(brought)) {
+    const kind = kindOf(sites[site]);
+    const allocation = memory.withRegion(key - KIND_OFFSETS[kind] - (key & AFTER_WAIT));
     const access = FOOTPRINT_ACCESS[sites[site].access?.kind ?? "load"];
     const location = () => sites[site].location ?? launch.location();
-    const kind = kindOf(sites[site]);
-    const [polls, signals, early] = [kind === "poll", kind === "signal", (region & AFTER_WAIT) === 0];
+    const early = (key & AFTER_WAIT) === 0;
     if (allocation)
-      footprints.push({ allocation, access, polls, signals, early, start: low, end: high, bytes, location });
+      footprints.push({
+        allocation,
+        access,
+        polls: kind === "poll",
+        signals: kind === "signal",
+        early,
+        start: low,
+        end: high,
+        bytes,
+        location,
+      });
   }
   return footprints;
 }

@@ -68,16 +68,18 @@ export function findShortfall(
     typeof x === "number"
       ? footprints.filter(({ allocation }) => allocation.size === x * y * guards.narrowest)
       : footprints;
-  for (const [x, y] of guards.sizes[0].flatMap((width) => heights.map((height) => [width, height] as const))) {
-    const sizes = [measure(x), y];
-    const found = sizedBy(x, y).flatMap((each) => shortfallIn(each, sizes, threads, block) ?? []);
-    if (found.length > 0 && !coversOne(sizes[0] * sizes[1]))
-      return found.find(({ footprint }) => footprint.access !== "read") ?? found[0];
+  for (const x of guards.sizes[0]) {
+    const width = measure(x);
+    for (const y of heights) {
+      if (!(width > threads[0] || y > threads[1]) || coversOne(width * y)) continue;
+      const found = sizedBy(x, y).flatMap((each) => shortfallIn(each, [width, y], threads, block) ?? []);
+      if (found.length > 0) return found.find(({ footprint }) => footprint.access !== "read") ?? found[0];
+    }
   }
   for (const x of threads[1] === 1 ? guards.acrossBlocks : []) {
     const size = measure(x);
-    const [found] = sizedBy(x, 1).flatMap((each) => mistypedIn(each, size, launch) ?? []);
-    if (found && !coversOne(size)) return found;
+    const found = coversOne(size) ? [] : sizedBy(x, 1).flatMap((each) => mistypedIn(each, size, launch) ?? []);
+    if (found.length > 0) return found[0];
   }
   return undefined;
 }

@@ -1,6 +1,6 @@
 /** The sizes with which a kernel compares its threads' positions. */
 import type { LaunchView } from "../../engine/checker.ts";
-import { pointerAt } from "../../engine/roots.ts";
+import { pointerAt, unsignedAt } from "../../engine/roots.ts";
 import type { Root } from "../../machine/compiled.ts";
 import type { AddressSpace } from "../../machine/memory.ts";
 
@@ -16,7 +16,7 @@ export interface Guards {
   narrowest: number;
 }
 
-const wordAt = (bytes: Uint8Array, offset: number): number => pointerAt(bytes.subarray(offset, offset + 4), 0);
+const wordAt = (bytes: Uint8Array, offset: number): number => unsignedAt(bytes, offset, 4);
 
 /** NaN where it cannot be told. */
 export function valueOfSize(size: Size, view: LaunchView, memory: AddressSpace): number {

@@ -1,7 +1,7 @@
 /** Every race that is not reported. Each excuse is for one pair of accesses to one address. */
 
-import type { Inspection, LaunchView } from "../../engine/checker.ts";
 import type { Execution } from "../../engine/execution.ts";
+import type { PreparedKernel } from "../../engine/kernel-store.ts";
 import type { Unchecked } from "../../findings/report.ts";
 import type { Text } from "../../findings/text.ts";
 import { UncheckedTally } from "../../findings/unchecked-tally.ts";
@@ -48,7 +48,7 @@ const EXCUSES = {
 
 export type Excuse = keyof typeof EXCUSES;
 
-type Counts = [site: number, excuse: Excuse, count: number][];
+export type Counts = [site: number, excuse: Excuse, count: number][];
 
 /** What one thread's share of a launch has excused. */
 export class Excused {
@@ -68,14 +68,10 @@ export class Excused {
     arena.set(worker, Crowds.cut, 0);
   }
 
-  /** A seed is excused in generated code, so it counts once for a launch. */
-  list(run: Execution, isFull: boolean): Counts {
-    const { roles, lineSites } = raceFacts(run.kernel.facts);
-    const all: Counts = this.counts.size > 0 ? [...this.counts.values()] : [];
-    for (const site of lineSites) if (roles[site]?.purpose === "seeds") all.push([site, "seed", 1]);
-    if (isFull) all.push([-1, "tooManyReleases", 1]);
-    if (tookLastEpoch(run)) all.push([-1, "tooManyBarriers", 1]);
-    return all;
+  list(run: Execution, isFull: boolean): Counts | undefined {
+    if (isFull) this.add(-1, "tooManyReleases");
+    if (tookLastEpoch(run)) this.add(-1, "tooManyBarriers");
+    return this.counts.size > 0 ? [...this.counts.values()] : undefined;
   }
 }
 
@@ -83,17 +79,12 @@ export class Excused {
 export class ExcuseLog {
   private readonly tally = new UncheckedTally();
 
-  endOf({ prepared: { image, kernel } }: LaunchView): Inspection["end"] {
-    return (brought) => {
-      if ((brought as Counts[]).every((counts) => counts.length === 0)) return undefined;
-      const [own, ...others] = brought;
-      const ofWorkers = (others as Counts[]).flat().filter(([, excuse]) => excuse !== "seed");
-      for (const [site, excuse, count] of [...(own as Counts), ...ofWorkers]) {
-        const location = image.facts.sites[site]?.location ?? kernel.location();
-        this.tally.add({ what: EXCUSES[excuse], count, location });
-      }
-      return undefined;
-    };
+  /** A seed is excused in generated code, so it counts once for a launch. */
+  add({ image: { facts }, kernel }: PreparedKernel, brought: Counts[]): void {
+    const note = (site: number, excuse: Excuse, count: number): void =>
+      this.tally.add({ what: EXCUSES[excuse], count, location: facts.sites[site]?.location ?? kernel.location() });
+    for (const counts of brought) for (const each of counts) note(...each);
+    for (const site of raceFacts(facts).seeds) note(site, "seed", 1);
   }
 
   list(): Unchecked[] {

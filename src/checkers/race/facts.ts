@@ -57,6 +57,8 @@ export interface RaceFacts {
   libraryPolls: boolean;
   /** How the kernel reaches the global memory that these roots point into, and where, if formulas say so. */
   reaches: (Use & { roots: Root[]; places?: Place[] })[];
+  /** One site for each line whose plain read seeds a compare-and-swap. */
+  seeds: number[];
   ownership: OwnershipFacts;
   /** It keeps traces of its accesses to shared memory. */
   recalls: boolean;

@@ -11,13 +11,14 @@ import { alignUp } from "../../wasm/struct.ts";
 import { CELL_BYTES, LINE_SHIFT, SKEW, STRENGTHS } from "./cell.ts";
 import { CREDIT, Crowds, ringBytes } from "./crowd.ts";
 import { RACE_INCIDENT } from "./describe.ts";
-import { Excused, ExcuseLog } from "./excuses.ts";
+import { type Counts, Excused, ExcuseLog } from "./excuses.ts";
 import { COARSEST_GRANULE, raceFacts, type Use } from "./facts.ts";
 import { CALLOUTS } from "./judge.ts";
 import { Anywhere, BlockCells, OldestInFlight, PrivateGroups, RegionCells, SiteGroup, SiteTag } from "./layout.ts";
 import { LaunchReach } from "./reach.ts";
 import { RECALL_BYTES, Recall } from "./recall.ts";
 import { claimStrideFor, Overlap, STRIPE } from "./stripe.ts";
+import { Surveys } from "./survey.ts";
 
 type Brief = Omit<Use, "onlyAtomics"> & { oldest: number; privateGroups: number; ring: number };
 
@@ -89,6 +90,7 @@ export const race: Checker = {
 function inspect({ arena, memory }: Premises): Inspector {
   const excuses = new ExcuseLog();
   const overlap = new Overlap();
+  const surveys = new Surveys();
   const ring = memory.keep(ringBytes("global"));
   return {
     shadow: {
@@ -105,24 +107,25 @@ function inspect({ arena, memory }: Premises): Inspector {
     },
 
     begin(launch) {
-      const reach = new LaunchReach(arena, launch);
-      const [{ job }, noteExcuses] = [launch, excuses.endOf(launch)];
+      const reach = new LaunchReach(arena, launch, surveys.of(launch));
+      const { job, prepared } = launch;
       overlap.begin(job);
       return {
         enter() {
           reach.enter();
           job.briefs.race = {
-            writes: reach.anywhere.writes,
-            granule: reach.anywhere.granule,
+            writes: reach.survey.anywhere.writes,
+            granule: reach.survey.anywhere.granule,
             oldest: overlap.oldest(job),
             ring,
-            privateGroups: reach.privateGroups,
+            privateGroups: reach.survey.privateGroups,
           } satisfies Brief;
         },
         leave: () => reach.leave(),
         end(brought) {
           overlap.end();
-          return noteExcuses?.(brought);
+          excuses.add(prepared, brought as Counts[]);
+          return undefined;
         },
       };
     },

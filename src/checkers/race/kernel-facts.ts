@@ -23,13 +23,15 @@ export function raceFactsOf(kernel: KernelView, roles: RaceFacts["roles"]): Omit
   const libraryPolls = polling.reads.some(
     ({ site, facts }) => sites[site].inLibrary && facts.kind === "load" && !facts.acquires,
   );
+  const lineSites = numberLines(sites, roles);
   return {
     ...addressingOf(functions),
     tickets: ticketsOf(functions),
     roles,
     polls: polling.loops.size > 0,
     libraryPolls,
-    lineSites: numberLines(sites, roles),
+    lineSites,
+    seeds: lineSites.filter((site) => roles[site]?.purpose === "seeds"),
     sharedGranules,
     reaches: reachesOf(accesses, formulas),
     ownership: { steps: formulas.steps, sharedGroups: groupShared(kernel, roles, formulas) },

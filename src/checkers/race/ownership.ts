@@ -30,6 +30,10 @@ export interface OwnershipFacts {
   sharedGroups: Place[][];
 }
 
+/** The offsets of the words of a launch's parameters that its formulas read. */
+export const parameterWordsOf = ({ steps }: OwnershipFacts): number[] =>
+  steps.flatMap((step) => (step[0] === "word" ? step[1] : step[0] === "long" ? [step[1], step[1] + 4] : []));
+
 /** A factor for each coordinate, then a constant. */
 type Form = number[];
 
