@@ -44,9 +44,10 @@ export function runProgram<Entry>(url: URL, purpose: string): { entry: Entry; sa
   const all: Chunks = script.runInThisContext();
   const modules = start(all, url);
   const saveBytecode = (milestone = ""): void => {
-    const chunks = [...new Set([...known, ...modules.keys(), milestone])];
-    if (chunks.length > known.size && cachedDataVersionTag() === version)
-      writeRecord("bytecode", key, { data: script.createCachedData(), chunks } satisfies Bytecode);
+    const before = known.size;
+    for (const reached of [...modules.keys(), milestone]) known.add(reached);
+    if (known.size > before && cachedDataVersionTag() === version)
+      writeRecord("bytecode", key, { data: script.createCachedData(), chunks: [...known] } satisfies Bytecode);
   };
   return { entry: modules.get(Object.keys(all)[0]) as Entry, saveBytecode };
 }

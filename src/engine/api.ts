@@ -39,8 +39,8 @@ export interface Program {
   /** A `__device__`, `__constant__` or `__managed__` variable, by its mangled name. */
   variable(symbol: string): Allocation | undefined;
   readonly constantBytes: number;
-  /** Does now what its first launch would have to. */
-  readAhead(): void;
+  /** Of all that its compiled kernels depend on. */
+  readonly digest: string;
   /** Gives every variable its initial value again, as `cudaDeviceReset` does. */
   reset(): void;
 }
@@ -192,7 +192,7 @@ export interface GpuOptions {
 export interface Gpu {
   readonly memory: DeviceMemory;
   readonly textures: TextureTable;
-  /** Readies the kernels that the program launched when it last ran. For a moment with nothing else to do. */
+  /** Readies the kernels that the program launched when it last ran, and the code that launches them. For a moment with nothing else to do. */
   anticipate(): Promise<void>;
   /** Links the modules into one program and allocates its variables. Throws `PtxSyntaxError`. */
   load(modules: readonly string[]): Program;

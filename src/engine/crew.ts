@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { serialize } from "node:v8";
 import {
   MessageChannel,
@@ -17,6 +18,9 @@ import type { WorkerStart } from "./worker.ts";
 
 /** What one thread does in the time that a worker takes to start. */
 const PER_START: Effort = { work: 1_000_000, milliseconds: 40 };
+
+/** In a loop of short launches the main thread, the program and V8's optimiser each keep a core busy, and no worker may wait for one. */
+const BRISK_WORKERS = availableParallelism() - 3;
 
 const PACKED = new WeakMap<KernelImage, PackedImage>();
 
@@ -114,10 +118,18 @@ export class Crew {
   private workplace: Workplace | undefined;
   private readonly seen = new Meter();
   private lastFinished = Number.NEGATIVE_INFINITY;
-  /** How the latest long launch found them, or would have if they had helped with the one before. */
-  private state: "awake" | "asleep" = "asleep";
+  /** As the latest long launch found them, or would have if they had helped with the one before. */
+  private areAwake = false;
 
   constructor(readonly size: number) {}
+
+  get mustered(): number {
+    return this.hands.length;
+  }
+
+  get isReady(): boolean {
+    return this.hands.every(({ bell }) => bell.isReady);
+  }
 
   get isAtWork(): boolean {
     return this.hands.some((hand) => hand.isEngaged);
@@ -158,11 +170,12 @@ export class Crew {
   }
 
   wantedFor(blocks: number, perBlock: Effort): number {
-    return workersFor(blocks, perBlock, this.state);
+    const brisk = this.areAwake ? Math.min(workersFor(blocks, perBlock, "awake"), BRISK_WORKERS) : 0;
+    return Math.max(brisk, workersFor(blocks, perBlock, "asleep"));
   }
 
   noteStarted(): void {
-    this.state = performance.now() - this.lastFinished < SPIN_MILLISECONDS ? "awake" : "asleep";
+    this.areAwake = performance.now() - this.lastFinished < SPIN_MILLISECONDS;
   }
 
   noteFinished({ work, milliseconds }: Effort): void {

@@ -5,18 +5,21 @@ import type { Text } from "../findings/text.ts";
 import { Arena } from "../machine/arena.ts";
 import { AddressSpace, type Backed } from "../machine/memory.ts";
 import { shortName } from "../text/demangle.ts";
-import type { Gpu, GpuOptions, Kernel, Launch, LaunchResult, Program, Progress, RunningLaunch } from "./api.ts";
+import type { Gpu, GpuOptions, Kernel, Launch, LaunchResult, Program, RunningLaunch } from "./api.ts";
 import { type Inspector, withServices } from "./checker.ts";
 import { FindingLog } from "./describe/finding-log.ts";
 import { NURSERIES } from "./device-runtime.ts";
+import type { Drill } from "./drill.ts";
 import { Executor } from "./executor.ts";
 import { Family, type Member, Nursery } from "./family.ts";
 import { HeadStart } from "./head-start.ts";
 import { DeviceHeap } from "./heap.ts";
+import { inspectorsOf } from "./inspections.ts";
 import type { Machine } from "./job.ts";
 import { KernelStore, type PreparedKernel } from "./kernel-store.ts";
 import { Kin } from "./kinship.ts";
 import { LoadedProgram, type ProgramKernel } from "./program.ts";
+import { runAlone } from "./run-alone.ts";
 import { LaunchInFlight, type Plant } from "./running-launch.ts";
 import { TextureTable } from "./textures/table.ts";
 import { ThreadNumbers } from "./thread-numbers.ts";
@@ -41,15 +44,17 @@ class VirtualGpu implements Gpu {
   private readonly programs: LoadedProgram[] = [];
   private readonly uncheckedLaunches = new Map<Kernel, number>();
   private launches = 0;
+  private drill: Drill | undefined;
 
   constructor(private readonly options: GpuOptions) {
     this.arena = Arena.create(createWasmMemory(), options.debug !== undefined);
     const { arena, textures } = this;
     const { checkers, device, headStart = new HeadStart(1) } = options;
     const plugins = withServices(checkers);
-    const store = new KernelStore(plugins, (addresses) => this.memory.table(addresses), options);
     const memory = new AddressSpace(arena, (size) => headStart.noteAllocation(size));
-    const inspectors = plugins.map(({ inspect }) => inspect?.({ arena, memory, store }) ?? {});
+    const store = new KernelStore(plugins, memory, options);
+    const named = inspectorsOf(plugins, { arena, memory, store });
+    const inspectors = named.map(({ inspector }) => inspector);
     memory.shadows.push(...inspectors.flatMap(({ shadow }) => shadow ?? []));
     const machine: Machine = {
       slots: memory.slots,
@@ -77,7 +82,7 @@ class VirtualGpu implements Gpu {
         for (const inspector of inspectors) inspector.forgetThreads?.();
       }),
       log: new FindingLog(plugins),
-      inspectors: inspectors.map((inspector, index) => ({ name: plugins[index].name, inspector })),
+      inspectors: named,
     };
     headStart.crew.attach({ arena: arena.handle, machine });
   }
@@ -90,6 +95,10 @@ class VirtualGpu implements Gpu {
       executor.instanceOf(image).rehearse(shape);
       crew.rehearse(image, shape);
     }
+    if (headStart.kernels.length === 0) return;
+    const { Drill } = await import("./drill.ts");
+    this.drill = new Drill(this.plant, withServices(this.options.checkers), () => ++this.launches);
+    void this.drill.hold();
   }
 
   load(modules: readonly string[]): Program {
@@ -99,6 +108,9 @@ class VirtualGpu implements Gpu {
   }
 
   start(launch: Launch): RunningLaunch | Promise<RunningLaunch> {
+    const round = this.drill?.callOff();
+    this.drill = undefined;
+    if (round) return round.then(() => this.start(launch));
     const member = this.begin(launch);
     return member instanceof Promise
       ? member.then((each) => this.withFamily(launch, each))
@@ -169,19 +181,8 @@ class VirtualGpu implements Gpu {
 
   async close(): Promise<void> {
     this.plant.headStart.remember();
+    await this.drill?.callOff();
     await Promise.all([this.plant.crew.stop(), this.memory.stock.close()]);
     this.arena.destroy();
   }
-}
-
-function runAlone(running: RunningLaunch): LaunchResult | Promise<LaunchResult> {
-  const first = running.advance();
-  return first instanceof Promise || first.state !== "finished" ? waitAlone(running, first) : first.result;
-}
-
-/** With nobody else to write memory, a launch that is stuck stays so. */
-async function waitAlone(running: RunningLaunch, first: Progress | Promise<Progress>): Promise<LaunchResult> {
-  let progress = await first;
-  while (progress.state === "polling") progress = await running.advance();
-  return progress.state === "finished" ? progress.result : running.abandon("deadlock");
 }

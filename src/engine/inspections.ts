@@ -1,5 +1,5 @@
 import type { LaunchResult } from "./api.ts";
-import type { Inspection, Inspector, LaunchView } from "./checker.ts";
+import type { Inspection, Inspector, LaunchView, Plugin, Premises } from "./checker.ts";
 import type { JobResult } from "./job.ts";
 import { broughtFor } from "./results.ts";
 
@@ -7,6 +7,9 @@ export interface NamedInspector {
   name: string;
   inspector: Inspector;
 }
+
+export const inspectorsOf = (plugins: readonly Plugin[], premises: Premises): NamedInspector[] =>
+  plugins.flatMap(({ name, inspect }) => (inspect ? { name, inspector: inspect(premises) } : []));
 
 /** What all the plugins do about one launch on the main thread. */
 export class Inspections {

@@ -3,6 +3,7 @@ import { digest, readRecord, writeRecord } from "../cache/store.ts";
 import type { Dim3 } from "../findings/finding.ts";
 import { LANES } from "../machine/abi.ts";
 import { type CompiledKernel, mayBeIn, type Root, type Variant } from "../machine/compiled.ts";
+import type { AddressSpace } from "../machine/memory.ts";
 import type { GpuOptions } from "./api.ts";
 import type { Plugin } from "./checker.ts";
 import type { Effort } from "./effort.ts";
@@ -34,6 +35,9 @@ export interface PreparedKernel {
   checked: boolean;
 }
 
+/** Workers know an image by its number, whichever store it is from. */
+let imageCount = 0;
+
 type Common = Omit<Variant, "rowLanes" | "block" | "plugins" | "checked">;
 
 function shapeOf([x, y, z]: Dim3): Pick<Variant, "rowLanes" | "block"> {
@@ -48,11 +52,10 @@ export class KernelStore {
   private readonly prepared = new Map<ProgramKernel, Map<string, PreparedKernel>>();
   private readonly expected = new Map<string, Pick<PreparedKernel, "image" | "forecast">>();
   private readonly common: Common;
-  private count = 0;
 
   constructor(
     private readonly plugins: Plugin[],
-    private readonly storeAddresses: (addresses: number[]) => number,
+    private readonly memory: Pick<AddressSpace, "table">,
     private readonly options: Pick<GpuOptions, "cachesKernels" | "checksKernel" | "debug">,
   ) {
     const debug = options.debug !== undefined;
@@ -87,7 +90,7 @@ export class KernelStore {
   }
 
   private imageOf({ facts, wasm }: CompiledKernel): KernelImage {
-    return { id: this.count++, module: new WebAssembly.Module(wasm as BufferSource), facts };
+    return { id: imageCount++, module: new WebAssembly.Module(wasm as BufferSource), facts };
   }
 
   private variantOf({ symbol }: ProgramKernel, shape: Pick<Variant, "rowLanes" | "block">): Variant {
@@ -110,7 +113,7 @@ export class KernelStore {
       key,
       image,
       forecast: expected?.forecast,
-      symbols: this.storeAddresses(addresses),
+      symbols: this.memory.table(addresses),
       usesCluster: facts.reachesPeers || facts.sites.some(({ barrier }) => barrier?.mode.startsWith("cluster")),
       spawns: facts.sites.some(({ service }) => service?.modifiers[0] === "runtime"),
       globalRoots: [...new Set(accesses.flatMap(({ roots }) => roots))],

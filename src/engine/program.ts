@@ -6,7 +6,6 @@ import { functionAddressOf } from "../machine/abi.ts";
 import type { AddressSpace, Backed } from "../machine/memory.ts";
 import type { Relocation, Variable } from "../ptx/module.ts";
 import { parsePtx } from "../ptx/parse.ts";
-import { shortName } from "../text/demangle.ts";
 import { alignUp } from "../wasm/struct.ts";
 import type { Kernel, Program } from "./api.ts";
 import { variableName } from "./names.ts";
@@ -29,7 +28,6 @@ export class LoadedProgram implements Program {
     );
   }
 
-  /** Of all that its compiled kernels depend on. */
   get digest(): string {
     if (this.knownDigest) return this.knownDigest;
     const userFiles = this.linked.modules.flatMap(({ files }) => [...files.values()].filter(this.isUserFile));
@@ -37,11 +35,6 @@ export class LoadedProgram implements Program {
       .update([...this.texts, "", ...userFiles].join("\0"))
       .digest("hex");
     return this.knownDigest;
-  }
-
-  readAhead(): void {
-    const [first] = this.kernelSymbols();
-    if (first && this.digest) shortName(first);
   }
 
   kernel(symbol: string): ProgramKernel | undefined {

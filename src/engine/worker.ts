@@ -1,10 +1,12 @@
 import { deserialize } from "node:v8";
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import { Arena } from "../machine/arena.ts";
+import type { KernelFacts } from "../machine/compiled.ts";
 import { Bell } from "./bell.ts";
 import { type Checker, withServices } from "./checker.ts";
 import { Executor } from "./executor.ts";
 import type { WorkerRequest, Workplace } from "./job.ts";
+import type { KernelInstance } from "./kernel-instance.ts";
 import { RollCall } from "./roll-call.ts";
 import { TextureTable } from "./textures/table.ts";
 
@@ -17,8 +19,12 @@ export interface WorkerStart {
 const WORK_BETWEEN_LOOKS = 2_000_000;
 const WORK_BETWEEN_ANSWERS = 100_000;
 
+/** Kernels of one kind need much the same JavaScript. */
+const kindOf = ({ plugins, waitsForBlocks }: KernelFacts): string =>
+  `${Object.keys(plugins).filter((name) => plugins[name])} ${waitsForBlocks}`;
+
 /** The work of a worker thread: it runs blocks of whichever launch it is sent. */
-export function serveLaunches(known: readonly Checker[], afterFirstLaunch: () => void): void {
+export function serveLaunches(known: readonly Checker[], afterNewKind: (kind: string) => void): void {
   const { index, port, ...start } = workerData as WorkerStart;
   const bell = new Bell(start.bell);
   let requests = 0;
@@ -35,7 +41,7 @@ export function serveLaunches(known: readonly Checker[], afterFirstLaunch: () =>
   const executor = new Executor(new Arena(arena), machine, index, plugins, textures);
   bell.isReady = true;
 
-  for (let launches = 0; ; ) {
+  for (const served = new Set<KernelInstance>(); ; ) {
     const request = receive<WorkerRequest>();
     const { image } = request;
     const kernel = executor.instanceOf(
@@ -54,6 +60,7 @@ export function serveLaunches(known: readonly Checker[], afterFirstLaunch: () =>
     else while (share.advance(WORK_BETWEEN_LOOKS) !== "over");
     port.postMessage(share.finish());
     bell.ring("answers");
-    if (launches++ === 0) afterFirstLaunch();
+    if (index === 1 && !served.has(kernel)) afterNewKind(kindOf(kernel.facts));
+    served.add(kernel);
   }
 }

@@ -1,4 +1,4 @@
-import { checkConstantMemory, type KernelFacts } from "../devices/index.ts";
+import { checkConstantMemory, checkLaunch, type Device, type KernelFacts } from "../devices/index.ts";
 import type { Gpu, Kernel, Launch, Program } from "../engine/api.ts";
 import type { Dim3 } from "../findings/finding.ts";
 import type { Text } from "../findings/text.ts";
@@ -65,9 +65,14 @@ export class Module {
     }
   }
 
-  readAhead(): void {
+  /** Does now, and for any one kernel, what its first launch would have to. */
+  readAhead(device: Device): void {
     this.survey();
-    this.#unclaimed?.readAhead();
+    const program = this.#unclaimed;
+    const kernel = program?.digest && program.kernel(program.kernelSymbols()[0]);
+    if (!kernel || !this.#code?.hasCubin) return;
+    const facts = factsOf(kernel, shortName(kernel.symbol), this.#code);
+    checkLaunch({ kernel: facts, grid: [1, 1, 1], block: [1, 1, 1], dynamicSharedBytes: 0 }, device);
   }
 
   reset(ordinal: number): void {
@@ -111,6 +116,19 @@ export interface LoadedKernel {
   cluster: { size: Dim3; nonPortable: boolean; policy: number };
 }
 
+function factsOf(kernel: Kernel, name: string, code: DeviceCode): LoadedKernel["facts"] {
+  const resources = code.resources(kernel.symbol);
+  return {
+    name,
+    registers: resources?.registers,
+    registersTarget: resources?.estimated ? code.binaryVersion : undefined,
+    staticSharedBytes: resources?.sharedBytes ?? parsing(() => kernel.staticSharedBytes()),
+    parameterBytes: kernel.parameterBytes,
+    maxThreads: kernel.maxThreads,
+    requiredBlock: kernel.requiredBlock,
+  };
+}
+
 /** A `__global__` function. Its name is read only when needed: Thrust registers hundreds that never run. */
 export class KernelEntry {
   /** By device. Attributes outlast a reset. */
@@ -136,20 +154,11 @@ export class KernelEntry {
     const kernel = this.module.program(call, context, name).kernel(symbol);
     if (!kernel) throw new Failure("cudaErrorInvalidDeviceFunction", kernelNotCompiled(name));
     const resources = code.resources(symbol);
-    const facts = {
-      name,
-      registers: resources?.registers,
-      registersTarget: resources?.estimated ? code.binaryVersion : undefined,
-      staticSharedBytes: resources?.sharedBytes ?? parsing(() => kernel.staticSharedBytes()),
-      parameterBytes: kernel.parameterBytes,
-      maxThreads: kernel.maxThreads,
-      requiredBlock: kernel.requiredBlock,
-    };
     return {
       entry: this,
       kernel,
       code,
-      facts,
+      facts: factsOf(kernel, name, code),
       pooledRegisters: resources?.resizesRegisters ? resources.registers : resources && "fixed",
       carveout: -1,
       cluster: { size: [0, 0, 0], nonPortable: false, policy: 0 },

@@ -2,4 +2,4 @@
 import { serveLaunches } from "../engine/worker.ts";
 import { ALL_CHECKERS } from "./checkers.ts";
 
-export const serve = (afterFirstLaunch: () => void): void => serveLaunches(ALL_CHECKERS, afterFirstLaunch);
+export const serve = (afterNewKind: (kind: string) => void): void => serveLaunches(ALL_CHECKERS, afterNewKind);

@@ -4,4 +4,4 @@ import type * as Program from "./gpu-worker.ts";
 
 const { entry, saveBytecode } = runProgram<typeof Program>(new URL("worker-program.js", import.meta.url), "");
 saveBytecode();
-entry.serve(() => saveBytecode("served"));
+entry.serve(saveBytecode);

@@ -22,6 +22,8 @@ export interface DeviceCode {
   /** As in `cudaFuncAttributes`: 90 for compute_90. */
   readonly ptxVersion: number;
   readonly binaryVersion: number;
+  /** Without one, asking for resources runs ptxas. */
+  readonly hasCubin: boolean;
   /** By mangled name. */
   resources(symbol: string): KernelResources | undefined;
 }
@@ -105,6 +107,7 @@ export function chooseCode({ linked, units: objects }: Code, device: Device, sta
     problem: findProblem(units, sm, device),
     ptxVersion: ptx[0]?.sm ?? 0,
     binaryVersion: cubin?.sm ?? sm,
+    hasCubin: cubin !== undefined,
     resources: (symbol) => resources().get(symbol),
   };
 }

@@ -51,7 +51,7 @@ export const registrationCalls = {
     const module = new Module(runtime.gpu, () =>
       runtime.settings.chooseCode(codeOfFatbins(early ?? readImages(call, address))),
     );
-    if (early) setTimeout(() => module.readAhead(), READ_AHEAD.milliseconds).unref();
+    if (early) setTimeout(() => module.readAhead(call.device), READ_AHEAD.milliseconds).unref();
     runtime.modules.all.add(module);
     return runtime.handles.of(module);
   }),
