@@ -17,7 +17,7 @@
 #include "session.h"
 #include "shim.h"
 
-enum { MOST_SPINS = 4096, FEWEST_SPINS = 16, PROBE_EVERY = 64, ARGUMENT_WORDS = 24, PATIENCE_NANOSECONDS = 200000000 };
+enum { MOST_SPINS = 8192, FEWEST_SPINS = 16, PROBE_EVERY = 64, ARGUMENT_WORDS = 24, PATIENCE_NANOSECONDS = 200000000 };
 
 struct Mailbox *mailbox;
 static uint32_t process;

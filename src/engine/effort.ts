@@ -1,7 +1,7 @@
 /** What a launch costs, and how many workers that repays. */
 
-/** What it takes to send a launch to one worker and read its answer. */
-const MILLISECONDS_PER_OFFER = { awake: 0.008, asleep: 0.08 };
+/** In milliseconds: what it takes to send a launch to one worker and read its answer, and the least that is worth sharing. */
+const OFFERS = { awake: { cost: 0.004, least: 0.1 }, asleep: { cost: 0.06, least: 1 } };
 /** For a warp instruction, until some have been timed. */
 const USUAL_MILLISECONDS = 1e-5;
 const MOST_SLOWING = 1.2;
@@ -10,6 +10,11 @@ const MOST_SLOWING = 1.2;
 export interface Effort {
   work: number;
   milliseconds: number;
+}
+
+/** For a block of a kernel's last launch. It `flows` if its blocks ended one after the other, with no need to be resident together. */
+export interface Forecast extends Effort {
+  flows: boolean;
 }
 
 export const scaled = ({ work, milliseconds }: Effort, factor: number): Effort => ({
@@ -25,9 +30,10 @@ export function steadied(measured: Effort, last: Effort | undefined): Effort {
 }
 
 /** Each one more saves less than the last and costs the same, so the best number of threads is the square root of the time over that cost. */
-export function workersFor(blocks: number, perBlock: Effort, workers: keyof typeof MILLISECONDS_PER_OFFER): number {
-  const threads = Math.floor(Math.sqrt((blocks * perBlock.milliseconds) / MILLISECONDS_PER_OFFER[workers]));
-  return Math.min(blocks, Math.max(0, threads - 1));
+export function workersFor(blocks: number, perBlock: Effort, workers: keyof typeof OFFERS): number {
+  const { cost, least } = OFFERS[workers];
+  const milliseconds = blocks * perBlock.milliseconds;
+  return milliseconds < least ? 0 : Math.min(blocks, Math.floor(Math.sqrt(milliseconds / cost)) - 1);
 }
 
 /** Times the main thread's slices of a launch. */

@@ -22,7 +22,8 @@ export interface LoadedKernel {
   lineOf: number[];
   /** The sites that can reach global memory. */
   globalSites: number[];
-  /** A site's record. */
+  /** Its site records, and one of them. */
+  sites: number;
   site(index: number): number;
 }
 

@@ -1,7 +1,7 @@
 import { buildStamp } from "../cache/build-stamp.ts";
 import { digest, readRecord, writeRecord } from "../cache/store.ts";
 import { Crew } from "./crew.ts";
-import type { Effort } from "./effort.ts";
+import type { Forecast } from "./effort.ts";
 import type { BlockShape } from "./job.ts";
 
 /** Less work than this takes no longer than optimising a kernel. */
@@ -17,7 +17,7 @@ export interface Expected {
   key: string;
   shape: BlockShape;
   /** For a block of its first launch. */
-  forecast?: Effort;
+  forecast?: Forecast;
 }
 
 interface Habit {
@@ -57,7 +57,7 @@ export class HeadStart {
   }
 
   /** At the end of each launch. */
-  noteKernel(key: string, shape: BlockShape, forecast: Effort | undefined): void {
+  noteKernel(key: string, shape: BlockShape, forecast: Forecast | undefined): void {
     if (this.launched.size >= MOST_KERNELS || this.launched.has(key)) return;
     const { block, dynamicSharedBytes, stackBytes } = shape;
     this.launched.set(key, { key, shape: { block, dynamicSharedBytes, stackBytes, era: 0 }, forecast });

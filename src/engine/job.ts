@@ -49,6 +49,8 @@ export type PackedImage = Omit<KernelImage, "facts"> & { facts: Uint8Array };
 /** One launch, as each worker that takes part gets it. */
 export interface Job {
   launchNumber: number;
+  /** The same for launches of a kernel that differ only in their numbers. It is set when workers are called in. */
+  edition: number;
   grid: Dim3;
   block: Dim3;
   /** Set where blocks must be started cluster by cluster, if only in clusters of one. */
@@ -91,21 +93,25 @@ export interface Output {
 /** What each plugin's `Watch.finish` gave, where that was anything. */
 export type Brought = Record<string, unknown>;
 
-/** One worker's share of a launch. */
+/** What one thread's share of a launch has to tell. */
 export interface JobResult {
   death?: { block: number; cause: Death };
   incidents: Incident[];
   brought: Brought;
   output: Output[];
-  /** Its site records. */
+}
+
+/** A worker's site records, and its result unless that is empty. */
+export interface Answer {
   sites: number;
+  news: JobResult | undefined;
 }
 
 /** What the memory of a block depends on. */
 export type BlockShape = Pick<Job, "block" | "dynamicSharedBytes" | "stackBytes" | "era">;
 
-/** To take part in a launch, or to get ready for one. `image` is just the id for a kernel that the worker has had before. */
-export type WorkerRequest = { image: PackedImage | number } & (
+/** Tells a worker of a launch, or to get ready for one. `image` is just the id for a kernel that it has had before. */
+export type Letter = { image: PackedImage | number } & (
   | { job: Job; textures?: TextureSnapshot }
   | { shape: BlockShape }
 );
@@ -139,3 +145,12 @@ export const areAlike = (a: Job, b: Job): boolean =>
   a.gridWorkspace === b.gridWorkspace &&
   !a.cluster &&
   !b.cluster;
+
+/** Whether a worker that has the one job needs only the other's numbers. */
+export function areOneEdition(a: Job, b: Job): boolean {
+  if (!areAlike(a, b) || a.residentBlocks !== b.residentBlocks || a.registered.length + b.registered.length > 0)
+    return false;
+  for (const plugin in a.briefs) if (a.briefs[plugin] !== b.briefs[plugin]) return false;
+  for (const plugin in b.briefs) if (a.briefs[plugin] !== b.briefs[plugin]) return false;
+  return true;
+}

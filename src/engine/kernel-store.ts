@@ -6,9 +6,9 @@ import { type CompiledKernel, mayBeIn, type Root, type Variant } from "../machin
 import type { AddressSpace } from "../machine/memory.ts";
 import type { GpuOptions } from "./api.ts";
 import type { Plugin } from "./checker.ts";
-import type { Effort } from "./effort.ts";
+import type { Forecast } from "./effort.ts";
 import { withHelpers } from "./helper-store.ts";
-import type { KernelImage } from "./job.ts";
+import type { Job, KernelImage } from "./job.ts";
 import type { ProgramKernel } from "./program.ts";
 import { hasService } from "./services/index.ts";
 import { hasFusedMultiplyAdd } from "./wasm-host.ts";
@@ -20,7 +20,9 @@ export interface PreparedKernel {
   image: KernelImage;
   symbols: number;
   /** What a block of its last launch took, if that was long and had no fault. */
-  forecast?: Effort;
+  forecast?: Forecast;
+  /** The latest edition of its jobs. */
+  lastOffered?: Job;
   /** Where its pointers into global memory may come from. */
   globalRoots: Root[];
   writtenRoots: Root[];
@@ -77,7 +79,7 @@ export class KernelStore {
   }
 
   /** Loads a kernel that is likely to be launched, if the cache has it, and has V8 optimise it meanwhile. */
-  async expect(key: string, forecast: Effort | undefined): Promise<KernelImage | undefined> {
+  async expect(key: string, forecast: Forecast | undefined): Promise<KernelImage | undefined> {
     const { withEagerTiering } = await import("./eager-tiering.ts");
     const cached = this.usesDisk ? readRecord<CompiledKernel>("kernels", key) : undefined;
     const image = cached && this.imageOf({ ...cached, wasm: withEagerTiering(cached.wasm) });

@@ -1,7 +1,9 @@
-import { nap } from "./nap.ts";
+import { idle, nap } from "./nap.ts";
 
 /** For so many rounds a block may just be waiting for another thread's. The later ones begin with a nap. */
 const ROUNDS = { awake: 40, all: 90 };
+/** The earlier ones begin with a pause, for a share of the wait so far and at most some milliseconds. */
+const PAUSE = { share: 0.25, most: 0.05 };
 /** A worker gives up when it has waited twice as long as it has worked, and the milliseconds that it takes for all to warm up. The first stay longest. */
 const ALLOWANCE = { factor: 2, least: 30, ofFirst: 40 };
 
@@ -16,7 +18,9 @@ export class Patience {
   waits(isStalled: boolean): boolean {
     if (this.rounds++ === 0) this.since = performance.now();
     if (this.rounds > ROUNDS.all) return false;
-    if (this.rounds > ROUNDS.awake && isStalled) nap();
+    if (!isStalled) return true;
+    if (this.rounds > ROUNDS.awake) nap();
+    else idle(Math.min(PAUSE.most, PAUSE.share * (performance.now() - this.since)));
     return true;
   }
 

@@ -6,16 +6,17 @@ import type { Root } from "../machine/compiled.ts";
 import type { AddressSpace, Backed } from "../machine/memory.ts";
 import type { Addendum, GpuOptions, Launch, LaunchResult, Progress, RunningLaunch } from "./api.ts";
 import { dealingOf } from "./batches.ts";
-import type { Crew, Hand } from "./crew.ts";
+import type { Crew } from "./crew.ts";
 import { deferrableAllocations } from "./deferred-atomics.ts";
 import type { FindingLog } from "./describe/finding-log.ts";
 import { type Circumstances, Scene } from "./describe/scene.ts";
 import { type Effort, Meter, scaled, steadied } from "./effort.ts";
 import type { Executor } from "./executor.ts";
+import type { Hand } from "./hand.ts";
 import type { HeadStart } from "./head-start.ts";
 import type { DeviceHeap } from "./heap.ts";
 import { Inspections, type NamedInspector } from "./inspections.ts";
-import { type Job, type JobResult, threadNumbersOf, threadsIn } from "./job.ts";
+import { areOneEdition, type Job, type JobResult, threadNumbersOf, threadsIn } from "./job.ts";
 import type { PreparedKernel } from "./kernel-store.ts";
 import { deathOf, incidentsOf, printedTo } from "./results.ts";
 import { RollCall } from "./roll-call.ts";
@@ -128,6 +129,7 @@ export class LaunchInFlight implements RunningLaunch {
     const { firstThread, era } = this.plant.threadNumbers.take(threadNumbersOf({ blocks, block }));
     return {
       launchNumber,
+      edition: 0,
       grid,
       block,
       blocks,
@@ -238,18 +240,35 @@ export class LaunchInFlight implements RunningLaunch {
     return steadied(forecast && workPerBlock === 0 ? forecast : meter.effortOf(workPerBlock), forecast);
   }
 
+  /** Until its first blocks show whether they end by themselves, the kernel's last launch does. */
+  private get isFlowing(): boolean {
+    const { scheduler } = this.share;
+    return scheduler.turnover === 0 ? this.prepared.forecast?.flows === true : scheduler.isFlowing;
+  }
+
   private callInWorkers(meter: Meter): void {
     const { crew, log, textures } = this.plant;
     const { image } = this.prepared;
     if (this.helping.length === crew.size || image.facts.serial) return;
-    if ((this.job.isInOrder && !this.share.scheduler.isFlowing) || this.inspections.needsOneThread) return;
+    if ((this.job.isInOrder && !this.isFlowing) || this.inspections.needsOneThread) return;
     for (const incident of this.share.run.incidents.values()) if (log.kindOf(incident).needsOneThread) return;
     const blocksLeft = this.job.blocks - this.share.scheduler.batches.claimed();
-    for (const hand of crew.volunteers(this.job, blocksLeft, this.perBlock(meter))) {
-      if (!this.deferred) this.goParallel();
+    const volunteers = crew.volunteers(this.job, blocksLeft, this.perBlock(meter));
+    if (volunteers.length === 0) return;
+    if (!this.deferred) this.goParallel();
+    this.settleEdition();
+    for (const hand of volunteers) {
       hand.offer(image, this.job, textures);
       this.helping.push(hand);
     }
+  }
+
+  /** Briefs may change whenever the launch is taken up again. */
+  private settleEdition(): void {
+    const { job, prepared } = this;
+    const last = prepared.lastOffered;
+    job.edition = last && areOneEdition(last, job) ? last.edition : (last?.edition ?? 0) + 1;
+    if (job.edition !== last?.edition) prepared.lastOffered = { ...job, briefs: { ...job.briefs } };
   }
 
   private goParallel(): void {
@@ -264,9 +283,12 @@ export class LaunchInFlight implements RunningLaunch {
   private collect(milliseconds: number): boolean {
     const { helping, helped } = this;
     for (; helping.length > 0; helping.shift()) {
-      const result = helping[0].collect(milliseconds);
-      if (result === undefined) return false;
-      if (result) helped.push(result);
+      const answer = helping[0].collect(milliseconds);
+      if (answer === undefined) return false;
+      if (!answer) continue;
+      this.share.takeSites(answer.sites);
+      this.prepared.siteTables.add(answer.sites);
+      if (answer.news) helped.push(answer.news);
     }
     return true;
   }
@@ -275,7 +297,12 @@ export class LaunchInFlight implements RunningLaunch {
     const { prepared, job, plant } = this;
     const perBlock = this.perBlock(meter);
     const total = scaled(perBlock, job.blocks);
-    if (isFaultless) prepared.forecast = perBlock;
+    if (isFaultless)
+      prepared.forecast = {
+        work: perBlock.work,
+        milliseconds: perBlock.milliseconds,
+        flows: this.share.scheduler.hasFlowed,
+      };
     const wanted = plant.crew.wantedFor(job.blocks, perBlock);
     plant.crew.noteFinished(total);
     plant.headStart.noteWork(total.milliseconds, prepared.image.facts.serial ? 0 : wanted);
@@ -297,11 +324,12 @@ export class LaunchInFlight implements RunningLaunch {
   private finish(more?: Addendum): LaunchResult {
     const { prepared, job } = this;
     const { log, workspaces, threadNumbers } = this.plant;
-    const results = [this.share.finish(), ...this.helped];
+    const own = this.share.finish();
+    const results = own ? [own, ...this.helped] : this.helped;
     this.inspections.leave();
     workspaces.give(this.workspace);
     threadNumbers.retire(job);
-    for (const { sites } of results) prepared.siteTables.add(sites);
+    prepared.siteTables.add(this.share.kernel.sites);
     const incidents = incidentsOf(results);
     if (incidents.length > 0) log.add(incidents, this.circumstances(more));
     if (incidents.length > 0 || !this.meter) prepared.forecast = undefined;

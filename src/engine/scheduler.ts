@@ -48,6 +48,7 @@ export class Scheduler {
   private resident: ResidentBlock[] = [];
   private next = 0;
   private admitted = 0;
+  private mostResident = 0;
   private readonly pace = new Pace();
   private batchEnd = 0;
   /** In warp instructions, so far. */
@@ -87,6 +88,10 @@ export class Scheduler {
   /** Whether blocks have been ending, with no need to be resident together. */
   get isFlowing(): boolean {
     return this.admitted > 2 && this.resident.length <= 1 && this.standing === "moving";
+  }
+
+  get hasFlowed(): boolean {
+    return this.admitted > 2 && this.mostResident <= 1;
   }
 
   /** Runs about this many warp instructions, unless it ends or gets stuck first. */
@@ -230,6 +235,7 @@ export class Scheduler {
     const until = run.arena.get(run.worker, Worker.spent) + LONGEST_ROUND;
     const isDue = (): boolean => run.arena.get(run.worker, Worker.spent) > until;
     const { begun } = this;
+    this.mostResident = Math.max(this.mostResident, this.resident.length);
     while (begun.next < this.resident.length) {
       if (isDue()) return "moving";
       const block = this.resident[begun.next];

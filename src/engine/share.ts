@@ -63,7 +63,18 @@ export class Share {
     Atomics.store(this.control, Control.halt, HALTS.indexOf(cause) + 1);
   }
 
+  /** Puts it down unfinished. */
   leave(): void {
+    this.close();
+    this.takeSites(this.kernel.sites);
+  }
+
+  /** Empties its own site records, or those of a worker that is through. */
+  takeSites(sites: number): void {
+    this.run.watch.takeSites?.(this.run, sites);
+  }
+
+  private close(): void {
     this.kernel.exports.endLeases();
     this.run.watch.leave?.(this.run);
   }
@@ -85,17 +96,16 @@ export class Share {
     this.run.arena.set(this.run.worker, Worker.parallel, 1);
   }
 
-  finish(): JobResult {
+  /** Gives nothing if it has nothing to tell. A worker leaves its site records for the main thread to empty. */
+  finish(): JobResult | undefined {
     const { run, kernel } = this;
     kernel.exports.clearBacklog?.(1);
-    this.leave();
+    if (this.scheduler.batches.home === 0) this.leave();
+    else this.close();
     while (this.idle.length > 1) this.idle.pop()?.destroy();
-    return {
-      death: run.death,
-      incidents: run.incidents.size > 0 ? [...run.incidents.values()] : [],
-      brought: run.watch.finish(run),
-      output: run.output,
-      sites: kernel.sites,
-    };
+    const { death, incidents, output } = run;
+    const brought = run.watch.finish(run);
+    if (!brought && !death && incidents.size + output.length === 0) return undefined;
+    return { death, incidents: [...incidents.values()], brought: brought ?? {}, output };
   }
 }

@@ -8,7 +8,7 @@ type Notice = (...operands: never[]) => void;
 
 /** The watches of all the plugins that have a part in a kernel, as one. A hook that none of them has is missing. */
 export interface JointWatch extends Notices, Required<Pick<Watch, "stuck">> {
-  finish(run: Execution): Brought;
+  finish(run: Execution): Brought | undefined;
   /** Whether one of them must hear of the end of each block. */
   endsEachBlock: boolean;
 }
@@ -32,10 +32,12 @@ export function joinWatches(plugins: Plugin[], facts: KernelFacts): JointWatch {
     endsEachBlock: watches.some(({ watch }) => watch.blockEnd && !watch.ignoresBlockEnds?.(facts)),
     stuck: (run, blocks) => watches.some(({ watch }) => watch.stuck?.(run, blocks)),
     finish(run) {
-      const brought: Brought = {};
+      let brought: Brought | undefined;
       for (const { name, finish } of finishing) {
         const own = finish(run);
-        if (own !== undefined) brought[name] = own;
+        if (own === undefined) continue;
+        brought ??= {};
+        brought[name] = own;
       }
       return brought;
     },

@@ -2,12 +2,13 @@ import { deserialize } from "node:v8";
 import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from "node:worker_threads";
 import { Arena } from "../machine/arena.ts";
 import type { KernelFacts } from "../machine/compiled.ts";
-import { Bell } from "./bell.ts";
+import { Bell, type Offer } from "./bell.ts";
 import { type Checker, withServices } from "./checker.ts";
 import { Executor } from "./executor.ts";
-import type { WorkerRequest, Workplace } from "./job.ts";
+import type { Job, Letter, Workplace } from "./job.ts";
 import type { KernelInstance } from "./kernel-instance.ts";
 import { RollCall } from "./roll-call.ts";
+import type { Share } from "./share.ts";
 import { TextureTable } from "./textures/table.ts";
 
 export interface WorkerStart {
@@ -23,44 +24,65 @@ const WORK_BETWEEN_ANSWERS = 100_000;
 const kindOf = ({ plugins, waitsForBlocks }: KernelFacts): string =>
   `${Object.keys(plugins).filter((name) => plugins[name])} ${waitsForBlocks}`;
 
-/** The work of a worker thread: it runs blocks of whichever launch it is sent. */
+/** Runs blocks of whichever launch it is offered. */
+class Servant {
+  private readonly textures = new TextureTable();
+  private readonly executor: Executor;
+  /** For each kernel, the last that it was told of. */
+  private readonly jobs = new Map<number, Job>();
+
+  constructor(known: readonly Checker[], index: number, { arena, machine }: Workplace) {
+    const plugins = withServices(known.filter(({ name }) => machine.checkers.includes(name)));
+    this.executor = new Executor(new Arena(arena), machine, index, plugins, this.textures);
+  }
+
+  read(letter: Letter): void {
+    const { image } = letter;
+    const kernel = this.executor.instanceOf(
+      typeof image === "number" ? image : { ...image, facts: deserialize(image.facts) },
+    );
+    if ("shape" in letter) return kernel.rehearse(letter.shape);
+    if (letter.textures) this.textures.restore(letter.textures);
+    this.jobs.set(kernel.image.id, letter.job);
+  }
+
+  run({ image, launchNumber, firstThread, oldestThread }: Offer): Share {
+    const { executor } = this;
+    const job = { ...(this.jobs.get(image) as Job), launchNumber, firstThread, oldestThread };
+    const share = executor.begin(executor.instanceOf(image), job);
+    executor.enter(share);
+    share.goParallel();
+    if (job.isInOrder) new RollCall(share).work(WORK_BETWEEN_ANSWERS, () => executor.enter(share));
+    else while (share.advance(WORK_BETWEEN_LOOKS) !== "over");
+    return share;
+  }
+}
+
+/** The life of a worker thread. */
 export function serveLaunches(known: readonly Checker[], afterNewKind: (kind: string) => void): void {
   const { index, port, ...start } = workerData as WorkerStart;
   const bell = new Bell(start.bell);
-  let requests = 0;
-  const receive = <Message>(): Message => {
-    while (!bell.listen("requests", requests, Number.POSITIVE_INFINITY));
-    requests++;
-    return receiveMessageOnPort(port)?.message;
-  };
+  const nextLetter = <Message>(): Message => receiveMessageOnPort(port)?.message;
   parentPort?.postMessage("started");
+  bell.listen("requests", 0, Number.POSITIVE_INFINITY);
+  const servant = new Servant(known, index, nextLetter<Workplace>());
+  const served = new Set<KernelInstance>();
 
-  const { arena, machine } = receive<Workplace>();
-  const textures = new TextureTable();
-  const plugins = withServices(known.filter(({ name }) => machine.checkers.includes(name)));
-  const executor = new Executor(new Arena(arena), machine, index, plugins, textures);
-  bell.isReady = true;
-
-  for (const served = new Set<KernelInstance>(); ; ) {
-    const request = receive<WorkerRequest>();
-    const { image } = request;
-    const kernel = executor.instanceOf(
-      typeof image === "number" ? image : { ...image, facts: deserialize(image.facts) },
-    );
-    if ("shape" in request) {
-      kernel.rehearse(request.shape);
-      continue;
+  for (let letters = 1; ; ) {
+    const rings = bell.rings("requests");
+    // What an offer needs was sent before it.
+    const { offered } = bell;
+    for (; letters < bell.letters; letters++) servant.read(nextLetter<Letter>());
+    if (!bell.isReady) bell.isReady = true;
+    const offer = bell.accept(offered);
+    if (offer) {
+      const share = servant.run(offer);
+      const news = share.finish();
+      if (news) port.postMessage(news);
+      bell.answer(share.kernel.sites, news !== undefined);
+      if (index === 1 && !served.has(share.kernel)) afterNewKind(kindOf(share.kernel.facts));
+      served.add(share.kernel);
     }
-    if (request.textures) textures.restore(request.textures);
-    if (!bell.take(request.job.launchNumber)) continue;
-    const share = executor.begin(kernel, request.job);
-    executor.enter(share);
-    share.goParallel();
-    if (request.job.isInOrder) new RollCall(share).work(WORK_BETWEEN_ANSWERS, () => executor.enter(share));
-    else while (share.advance(WORK_BETWEEN_LOOKS) !== "over");
-    port.postMessage(share.finish());
-    bell.ring("answers");
-    if (index === 1 && !served.has(kernel)) afterNewKind(kindOf(kernel.facts));
-    served.add(kernel);
+    bell.listen("requests", rings, Number.POSITIVE_INFINITY);
   }
 }

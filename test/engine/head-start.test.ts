@@ -26,8 +26,8 @@ test("kernels are expected only of the same program, and only after a run with r
 test("a slice that was kept from its core calls in no crowd of workers", () => {
   const usual = { work: 200, milliseconds: 0.008 };
   const stalled = steadied({ work: 200, milliseconds: 0.8 }, usual);
-  expect([workersFor(512, usual, "asleep"), workersFor(512, stalled, "asleep")]).toEqual([6, 6]);
-  expect(workersFor(512, steadied({ work: 20_000, milliseconds: 0.8 }, usual))).toBeGreaterThan(15);
+  expect([workersFor(512, usual, "asleep"), workersFor(512, stalled, "asleep")]).toEqual([7, 7]);
+  expect(workersFor(512, steadied({ work: 20_000, milliseconds: 0.8 }, usual), "asleep")).toBeGreaterThan(15);
 });
 
 test("a module with hints for V8 has one for each function, and still runs", () => {
@@ -46,5 +46,5 @@ test("a module with hints for V8 has one for each function, and still runs", () 
 
 test("a launch that is over before a worker could wake calls in only those that are awake", () => {
   const perBlock = { work: 200, milliseconds: 0.0005 };
-  expect([workersFor(512, perBlock, "asleep"), workersFor(512, perBlock, "awake")]).toEqual([0, 4]);
+  expect([workersFor(512, perBlock, "asleep"), workersFor(512, perBlock, "awake")]).toEqual([0, 7]);
 });

@@ -10,8 +10,8 @@ export const footprints: Checker = {
   upkeep: () => import("./upkeep.ts"),
   callouts: CALLOUTS,
   watch: {
-    leave: (run) => run.own(Touches).retireAll(),
-    finish: (run) => run.own(Touches).list(),
+    takeSites: (run, sites) => run.own(Touches).retireAll(sites),
+    finish: (run) => run.existing(Touches)?.list(),
   },
   inspect: ({ memory }) => ({
     begin: (launch) => ({ end: (brought) => ({ footprints: footprintsOf(brought as Touch[][], launch, memory) }) }),

@@ -20,11 +20,13 @@ export interface CellPlan extends Pick<AccessPlan, "kind" | "bytes"> {
   journals: boolean;
   /** A read that a loop waits on, which that journal remembers. */
   polls: boolean;
+  /** A volatile store, in a kernel whose only volatile or strong reads are of that kind. It cannot race with them. */
+  signals: boolean;
   /** It is to an mbarrier, whose accesses all reach the cluster, but for its initialisation. */
   mbarrier: boolean;
 }
 
-const FLAGS = ["cached", "lists", "journals", "mbarrier", "polls"] as const;
+const FLAGS = ["cached", "lists", "journals", "mbarrier", "polls", "signals"] as const;
 
 export const cellPlanName = (plan: CellPlan): string =>
   [plan.kind, plan.space, plan.bytes, ...FLAGS.filter((flag) => plan[flag])].join(".");

@@ -16,12 +16,12 @@ import { needsRaceCheck, recordBroadcast, recordLanes, settleAccess } from "./la
 import { BlockCells, HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
 import { AGE, Recall } from "./recall.ts";
 import { defineReplay, leaveTrace, recall, restartRecall, SCATTERED, shapeOf } from "./recall-code.ts";
-import { assignRoles, maySignalInShared, mayWinAddress, mixesReads } from "./roles.ts";
+import { assignRoles, maySignalInShared, mayWinAddress, mixesReads, readsStronglyOnlyToPoll } from "./roles.ts";
 import { recordRun } from "./run-code.ts";
 import { claimLanes, claimRow, isContended } from "./stripe-code.ts";
 
 /** How the cells of one access are kept. */
-interface Keeping extends Pick<CellPlan, "cached" | "lists" | "journals" | "mbarrier" | "polls"> {
+interface Keeping extends Pick<CellPlan, "cached" | "lists" | "journals" | "mbarrier" | "polls" | "signals"> {
   /** A store that can never be excused for writing the value that was there. */
   updates: boolean;
   /** It takes part in acquire and release. */
@@ -180,6 +180,7 @@ export const instrument: Instrumenter = (kernel) => {
   const checkedInShared = kernel.functions
     .flatMap(accessesOf)
     .filter(({ site, facts }) => mayBeIn(facts, "shared") && roles[site].checked);
+  const onlyPolls = readsStronglyOnlyToPoll(kernel, roles);
   const recalls = checkedInShared.length > 0 && !kernel.reachesPeers;
   traceFrom(kernel, (node) => node.op === "access" && roles[node.site].droppable !== undefined);
   return {
@@ -196,6 +197,7 @@ export const instrument: Instrumenter = (kernel) => {
           cached: false,
           mbarrier: false,
           polls: false,
+          signals: false,
           lists: listsCrowds(),
           journals: followingFor(kernel) === "journal",
         }),
@@ -219,6 +221,7 @@ export const instrument: Instrumenter = (kernel) => {
         inCluster: kernel.reachesPeers && isShared,
         mbarrier: facts.mbarrier === true,
         polls: following === "journal" && facts.kind === "load" && roles[site].purpose === "polled",
+        signals: following === "journal" && !isShared && facts.kind === "store" && strength === "volatile" && onlyPolls,
         lists: listsCrowds(),
         journals: followingFor(kernel) === "journal",
         recalls: isShared && recalls,

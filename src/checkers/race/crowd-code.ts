@@ -1,6 +1,6 @@
 /** The generated code that lists crowds and judges an access against them, as `crowd.ts` describes. */
 import { CURRENT, callOut, laneBit } from "../../compiler/support/current.ts";
-import { Site } from "../../machine/abi.ts";
+import { Block, Site, Worker } from "../../machine/abi.ts";
 import { Handover } from "../../services/order/layout.ts";
 import { findHandover, hasSeenLastWrite } from "../../services/order/shortcut-code.ts";
 import type { Callable, ModuleBuilder } from "../../wasm/builder.ts";
@@ -14,6 +14,13 @@ import { Ring } from "./member-code.ts";
 import { cellOf, isStrong, OrderView, strengthOf, whenOf, whoOf, withoutSpread } from "./order-view.ts";
 
 const { worker } = CURRENT;
+
+/** The members behind such a one lie in other processors' caches, and would be fetched under the stripe's lock. */
+const isElsewhere = (warp: I32): I32 =>
+  i32.and(
+    Worker.parallel.load(worker),
+    i32.ge_u(i32.sub(warp, Block.firstThread.load(CURRENT.block)), Worker.blockThreads.load(worker)),
+  );
 
 /** Adds lanes to the list at `head`, in place of their earlier accesses of that strength, and gives its new head. */
 export const enlist = (module: ModuleBuilder, ring: Ring): Callable<"i32"> =>
@@ -40,6 +47,7 @@ export const enlist = (module: ModuleBuilder, ring: Ring): Callable<"i32"> =>
             f.emit(Member.lanes.store(member, i32.and(Member.lanes.load(member), i32.not(lanes))));
             f.if(i32.eqz(Member.lanes.load(member)), () => f.set(vacant, member));
           });
+          searched(isElsewhere(Member.warp.load(member)));
           f.set(number, Member.next.load(member));
         }),
       );

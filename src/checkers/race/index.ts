@@ -1,6 +1,7 @@
 /** Finds accesses to one place, by two threads, that nothing puts in order. */
 
 import type { Checker, Inspector, Premises } from "../../engine/checker.ts";
+import type { PreparedKernel } from "../../engine/kernel-store.ts";
 import { Region } from "../../machine/abi.ts";
 import type { Arena } from "../../machine/arena.ts";
 import { hasLostTrack } from "../../services/order/callouts.ts";
@@ -20,7 +21,11 @@ import { RECALL_BYTES, Recall } from "./recall.ts";
 import { claimStrideFor, Overlap, STRIPE } from "./stripe.ts";
 import { Surveys } from "./survey.ts";
 
-type Brief = Omit<Use, "onlyAtomics"> & { oldest: number; privateGroups: number; ring: number };
+/** `lookBack` is how many thread numbers before the launch's own may still matter. */
+type Brief = Omit<Use, "onlyAtomics"> & { lookBack: number; privateGroups: number; ring: number };
+
+const agree = (a: Brief, b: Brief): boolean =>
+  a.writes === b.writes && a.granule === b.granule && a.lookBack === b.lookBack && a.privateGroups === b.privateGroups;
 
 const planeBytes = (cells: number): number =>
   alignUp(cells * CELL_BYTES * (1 + 2 ** (SKEW.lineShift - SKEW.pageShift)), 64);
@@ -71,11 +76,11 @@ export const race: Checker = {
     },
 
     enter({ arena, worker, job }) {
-      const { writes, granule, oldest, privateGroups, ring } = job.briefs.race as Brief;
+      const { writes, granule, lookBack, privateGroups, ring } = job.briefs.race as Brief;
       arena.set(worker, PrivateGroups, privateGroups);
       arena.set(worker, Crowds.globalRing, ring);
       arena.set(worker, Crowds.credit, CREDIT.initial);
-      arena.set(worker, OldestInFlight, oldest);
+      arena.set(worker, OldestInFlight, job.firstThread - lookBack);
       arena.set(worker, Anywhere.written, Number(writes));
       arena.set(worker, Anywhere.granule, granule);
     },
@@ -91,6 +96,8 @@ function inspect({ arena, memory }: Premises): Inspector {
   const excuses = new ExcuseLog();
   const overlap = new Overlap();
   const surveys = new Surveys();
+  /** Workers are not told again of a brief that is the very same. */
+  const lastBriefs = new Map<PreparedKernel, Brief>();
   const ring = memory.keep(ringBytes("global"));
   return {
     shadow: {
@@ -113,13 +120,12 @@ function inspect({ arena, memory }: Premises): Inspector {
       return {
         enter() {
           reach.enter();
-          job.briefs.race = {
-            writes: reach.survey.anywhere.writes,
-            granule: reach.survey.anywhere.granule,
-            oldest: overlap.oldest(job),
-            ring,
-            privateGroups: reach.survey.privateGroups,
-          } satisfies Brief;
+          const { anywhere, privateGroups } = reach.survey;
+          const lookBack = job.firstThread - overlap.oldest(job);
+          const brief = { writes: anywhere.writes, granule: anywhere.granule, lookBack, ring, privateGroups };
+          const last = lastBriefs.get(prepared);
+          if (!last || !agree(last, brief)) lastBriefs.set(prepared, brief);
+          job.briefs.race = lastBriefs.get(prepared);
         },
         leave: () => reach.leave(),
         end(brought) {

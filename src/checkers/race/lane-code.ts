@@ -182,7 +182,9 @@ class Cells extends OrderView {
     });
     f.if(joins, () => this.join(writePointer, written, mine), replace(writePointer, written));
     reportWrite();
-    f.if(readClashes, () => {
+    // A cell names the weakest of its crowd.
+    const arePolls = plan.signals ? i32.ne(strengthOf(whenOf(read)), STRENGTHS.plain) : i32.const(0);
+    f.if(i32.and(readClashes, i32.eqz(arePolls)), () => {
       const outcome = f.let("i32", tell(read, readers, sameValue(i32.and(silent, i32.eqz(this.isForgotten(written))))));
       f.if(i32.and(readsOutlast, i32.eqz(outlasts), outcome, Outcome.recorded), () =>
         f.emit(i64.store(readPointer, 0)),

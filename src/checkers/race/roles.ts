@@ -139,3 +139,9 @@ export function mixesReads({ functions }: KernelView, roles: Roles): boolean {
     (each) => each.facts.kind === "load" && !isPlain(each) && meetsPlain(each, "load") && meetsPlain(each, "store"),
   );
 }
+
+export const readsStronglyOnlyToPoll = ({ functions }: KernelView, roles: Roles): boolean =>
+  functions
+    .flatMap(accessesOf)
+    .filter(({ site, facts }) => facts.kind === "load" && mayBeIn(facts, "global") && roles[site].strength !== "plain")
+    .every(({ site }) => roles[site].purpose === "polled");

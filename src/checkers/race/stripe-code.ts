@@ -2,10 +2,11 @@
 
 import { Chunk } from "../../compiler/lower/chunk.ts";
 import { CURRENT, distanceOf, lastLane, placeOf } from "../../compiler/support/current.ts";
+import { lock, unlock } from "../../compiler/support/spin-lock.ts";
 import { LANES, Worker } from "../../machine/abi.ts";
 import { WarpEpochs } from "../../services/order/layout.ts";
 import type { Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
-import { atomic, element, type I32, type I64, i32, i32x4, i64, type Operand } from "../../wasm/wat.ts";
+import { element, type I32, type I64, i32, i32x4, i64, type Operand } from "../../wasm/wat.ts";
 import { CELL_BYTES } from "./cell.ts";
 import { type CellPlan, CellView, cellPlanName, granuleOf, skewed } from "./cell-view.ts";
 import { OldestInFlight, RegionCells } from "./layout.ts";
@@ -26,15 +27,6 @@ const lowBits = (count: I32): I32 => i32.shr_u(-1, i32.sub(32, count));
 /** Whether other workers may be at the same cells. */
 export const isContended = ({ space }: CellPlan): I32 =>
   space === "global" ? Worker.parallel.load(worker) : i32.const(0);
-
-function lock(f: FunctionBuilder, plan: CellPlan, head: I64): void {
-  if (plan.space !== "global") return;
-  f.if(isContended(plan), () => f.loop((repeatIf) => repeatIf(atomic.exchangeByte(head, 1, CLAIM.lock))));
-}
-
-function unlock(f: FunctionBuilder, plan: CellPlan, head: I64): void {
-  if (plan.space === "global") f.if(isContended(plan), () => f.emit(atomic.storeByte(head, 0, CLAIM.lock)));
-}
 
 /** A view that finds the cells of any stripe written out, and keeps other workers from them until it leaves. */
 export class StripeView extends CellView {
@@ -57,7 +49,7 @@ export class StripeView extends CellView {
     f.if(i64.ne(head, this.entered), () => {
       this.leave();
       f.set(this.entered, head);
-      lock(f, plan, head);
+      this.lock(head);
       f.rarely(i32.eqz(this.isSpilled(head)), () => {
         f.if(i32.eqz(this.isStale(head)), () => f.emit(spill(module)(region, stripe)));
         this.stamp(head);
@@ -69,8 +61,17 @@ export class StripeView extends CellView {
   leave(): void {
     const { f, plan, entered } = this;
     if (plan.space !== "global") return;
-    f.if(i64.ne(entered, 0), () => unlock(f, plan, entered));
+    f.if(i64.ne(entered, 0), () => this.unlock(entered));
     f.set(entered, 0);
+  }
+
+  protected lock(head: I64): void {
+    if (this.plan.space === "global")
+      this.f.if(isContended(this.plan), () => lock(this.module, this.f, head, CLAIM.lock));
+  }
+
+  protected unlock(head: I64): void {
+    if (this.plan.space === "global") this.f.if(isContended(this.plan), () => unlock(this.f, head, CLAIM.lock));
   }
 
   protected isSpilled(head: I64): I32 {
@@ -138,7 +139,7 @@ class Claims extends StripeView {
     const refused = f.let("i32", 1);
     f.block((skip) => {
       if (plan.space === "global") f.if(isContended(plan), () => skip(this.isSpilled(head)));
-      lock(f, plan, head);
+      this.lock(head);
       f.block((done) => {
         f.if(this.isStale(head), () => {
           write(head);
@@ -183,7 +184,7 @@ class Claims extends StripeView {
         );
         f.set(refused, 0);
       });
-      unlock(f, plan, head);
+      this.unlock(head);
     });
     f.rarely(refused, refuse);
   }

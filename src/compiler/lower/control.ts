@@ -3,7 +3,7 @@ import { local } from "../../wasm/expression.ts";
 import { type I32, i32, typed, unlikely } from "../../wasm/wat.ts";
 import { onlyWaits } from "../analysis/idle-waits.ts";
 import { wordOf } from "../analysis/linear.ts";
-import { type BasicBlock, onlyExits, type Terminator } from "../ir.ts";
+import { accessesIn, type BasicBlock, onlyExits, type Terminator } from "../ir.ts";
 import { CURRENT, FRAME, MASK } from "../support/current.ts";
 import { meetUniformly, meetVarying } from "../support/meeting.ts";
 import { park, unpark } from "../support/parking.ts";
@@ -17,7 +17,7 @@ export const blockLabel = (index: number): string => `b${index}`;
 export const SELF_LOOP = "again";
 export const DISPATCH = "dispatch";
 
-/** A power of two. The count is the strand's own, so that it goes on across barriers. */
+/** A power of two. The count is the strand's own, so that it goes on across barriers. Among workers a load is tried once, since it hinders the write that it waits for. */
 const POLLS_PER_TURN = 4;
 
 /** Lowers the end of one block. */
@@ -111,7 +111,9 @@ export class Control {
     const { worker, strand } = CURRENT;
     if (polls) {
       scope.sites[site].onlyWaits = onlyWaits(body);
-      f.emit(Strand.polls.store(strand, i32.and(i32.add(Strand.polls.load(strand), 1), POLLS_PER_TURN - 1)));
+      const retries = accessesIn(body).some(({ facts }) => facts.kind === "atomic");
+      const turns = retries ? POLLS_PER_TURN - 1 : i32.select(Worker.parallel.load(worker), 0, POLLS_PER_TURN - 1);
+      f.emit(Strand.polls.store(strand, i32.and(i32.add(Strand.polls.load(strand), 1), turns)));
       f.if(i32.eqz(Strand.polls.load(strand)), () => this.suspend(target, Status.polling, site));
     }
     f.emit(Worker.fuel.increase(worker, -(positions.length + body.length)));

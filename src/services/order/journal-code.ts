@@ -2,6 +2,7 @@
 
 import type { AccessCode, LaneGroup } from "../../compiler/hooks.ts";
 import { CURRENT, callOut, copyOffsets, placeOf } from "../../compiler/support/current.ts";
+import { lock, unlock } from "../../compiler/support/spin-lock.ts";
 import { Block, MAX_WORKERS, PLANE, Site, Warp, Worker } from "../../machine/abi.ts";
 import type { AccessFacts, SiteFacts } from "../../machine/compiled.ts";
 import type { Arguments, Callable, FunctionBuilder, ModuleBuilder } from "../../wasm/builder.ts";
@@ -74,15 +75,6 @@ const gateOf = (region: I64): I64 =>
   i64.add(element(JOURNAL, hashOf(i32.wrap(i64.shr_u(region, 6)), GATES.bits), GATES.bytes), GATES.start);
 
 const passesGate = (form: I32): I32 => i32.select(i32.and(form, Form.shared | Form.fence), 0, IS_PARALLEL);
-
-function lock(f: FunctionBuilder, gate: I64): void {
-  f.loop((repeatIf) =>
-    f.if(atomic.exchange(gate, 1), () => {
-      f.loop((waitIf) => waitIf(atomic.load(gate)));
-      repeatIf(1);
-    }),
-  );
-}
 
 /** Whether two entries say the same. */
 function areSame(f: FunctionBuilder, a: I64, b: I64, bytes: I32): I32 {
@@ -166,7 +158,7 @@ const append = (module: ModuleBuilder): Callable =>
     f.rarely(isPageFull, () => {
       f.emit(turnPage(module)());
       f.if(isPageFull, () => {
-        f.if(isGated, () => lock(f, gate));
+        f.if(isGated, () => lock(module, f, gate, Gate.lock.offset));
         f.return();
       });
     });
@@ -183,7 +175,7 @@ const append = (module: ModuleBuilder): Callable =>
 
     const [time, lastWrite] = [Column.time, Column.lastWrite].map((field) => f.let("i32", field.load(column)));
     f.if(isGated, () => {
-      lock(f, gate);
+      lock(module, f, gate, Gate.lock.offset);
       f.set(time, i32.max(time, Gate.time.load(gate)));
       f.set(lastWrite, i32.max(lastWrite, Gate.lastWrite.load(gate)));
     });
@@ -232,7 +224,7 @@ export function journalAccess(
     ),
   );
   body();
-  if (!(form & Form.shared)) f.if(IS_PARALLEL, () => f.emit(atomic.store(gateOf(region), 0)));
+  if (!(form & Form.shared)) f.if(IS_PARALLEL, () => unlock(f, gateOf(region), Gate.lock.offset));
 }
 
 export function journalFence(
