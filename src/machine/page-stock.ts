@@ -4,6 +4,8 @@ import { alignUp } from "../wasm/struct.ts";
 import { type Arena, HUGE_PAGE, PAGE } from "./arena.ts";
 
 const MOST_HELD = 96 * 2 ** 20;
+/** While a launch runs, the stock is filled again by so much at a time. */
+const REFILL = 16 * 2 ** 20;
 /** No page of the stock's range serves twice. */
 const RANGE_BYTES = 2 ** 38;
 /** Each move may split a mapping, and Linux allows a process 65,530. */
@@ -26,7 +28,7 @@ export class PageStock {
   private movesLeft: number;
   private pageMap: number | undefined;
   private readonly chores = new Set<Promise<void>>();
-  private orders: { pointer: number; bytes: number }[] = [];
+  private orders: { pointer: number; bytes: number; refilled: number }[] = [];
 
   constructor(private readonly arena: Arena) {
     this.head = this.ready = this.end = arena.stockStart;
@@ -72,7 +74,7 @@ export class PageStock {
 
   /** For a range that starts at a huge page, and has the whole of its last. */
   order(pointer: number, bytes: number): void {
-    if (bytes > 0) this.orders.push({ pointer, bytes: alignUp(bytes, HUGE_PAGE) });
+    if (bytes > 0) this.orders.push({ pointer, bytes: alignUp(bytes, HUGE_PAGE), refilled: 0 });
   }
 
   cancelOrders(): void {
@@ -90,6 +92,17 @@ export class PageStock {
       order.bytes -= moved;
       if (moved === 0 || order.bytes === 0) this.orders.shift();
     }
+    if (this.orders.length > 0 && this.bytes < REFILL) this.refill();
+  }
+
+  /** Only as far as the kernel has come from the other end, since it may write but a little of the range. */
+  private refill(): void {
+    const [order] = this.orders;
+    if (this.bytes >= order.bytes || this.chores.size > 0 || this.isUntouched(order.pointer + order.refilled, PAGE))
+      return;
+    const before = this.bytes;
+    this.growTo(Math.min(order.bytes, before + REFILL));
+    order.refilled += this.bytes - before;
   }
 
   async filled(): Promise<void> {

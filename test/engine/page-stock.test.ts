@@ -29,4 +29,20 @@ describe.skipIf(availableParallelism() < 2)("the stock of pages", () => {
     expect(stock.bytes).toBe(left * HUGE_PAGE);
     await stock.close();
   });
+
+  it("is filled again for a long launch, but only as far as that has written", async () => {
+    const [stock, range] = [new PageStock(arena), pool.take(64 * HUGE_PAGE)];
+    const afterDelivery = async () => {
+      await stock.filled();
+      stock.deliver();
+      return stock.bytes / HUGE_PAGE;
+    };
+    stock.order(range, 64 * HUGE_PAGE);
+    expect(await afterDelivery()).toBe(0);
+    arena.fill(range, 1, 7);
+    expect([await afterDelivery(), await afterDelivery()]).toEqual([8, 0]);
+    arena.fill(range + 8 * HUGE_PAGE, 1, 7);
+    expect(await afterDelivery()).toBe(8);
+    await stock.close();
+  });
 });
