@@ -3,6 +3,7 @@
  * into one plain script, a function for each: unlike a module, a script can start from the bytecode of an earlier run.
  */
 
+import { createHash } from "node:crypto";
 import type { Rolldown } from "tsdown";
 
 type Chunk = Rolldown.OutputChunk;
@@ -51,7 +52,10 @@ function reachedFrom(entries: readonly Chunk[], bundle: Rolldown.OutputBundle): 
 const inAscii = (code: string): string =>
   code.replace(/[\u0080-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
-/** Turns these entries into the scripts that `runProgram` takes. Chunks that other entries need stay as modules too. */
+/**
+ * Turns these entries into the scripts that `runProgram` takes. The first line of each is its hash.
+ * Chunks that other entries need stay as modules too.
+ */
 export const asProgramScripts = (fileNames: readonly string[]): Rolldown.Plugin => ({
   name: "program-scripts",
   generateBundle(_, bundle) {
@@ -70,7 +74,8 @@ export const asProgramScripts = (fileNames: readonly string[]): Rolldown.Plugin 
     }
     const scripts = programs.map((entry) => {
       const parts = [...reachedFrom([entry], bundle)].map((chunk) => functions.get(chunk));
-      return { fileName: entry.fileName, source: `"use strict";\n({\n${parts.join("")}});\n` };
+      const code = `"use strict";\n({\n${parts.join("")}});\n`;
+      return { fileName: entry.fileName, source: `// ${createHash("sha256").update(code).digest("hex")}\n${code}` };
     });
     for (const chunk of functions.keys()) if (!modules.has(chunk)) delete bundle[chunk.fileName];
     for (const script of scripts) this.emitFile({ type: "asset", ...script });

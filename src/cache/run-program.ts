@@ -37,7 +37,7 @@ function start(chunks: Chunks, url: URL): Map<string, unknown> {
  */
 export function runProgram<Entry>(url: URL, purpose: string): { entry: Entry; saveBytecode(milestone?: string): void } {
   const [source, version] = [readFileSync(url), cachedDataVersionTag()];
-  const key = digest(`${version}`, purpose, source);
+  const key = digest(`${version}`, purpose, source.subarray(0, source.indexOf("\n")));
   const saved = readRecord<Bytecode>("bytecode", key);
   const script = new Script(source.toString("latin1"), { filename: fileURLToPath(url), cachedData: saved?.data });
   const known = new Set(script.cachedDataRejected ? [] : saved?.chunks);

@@ -85,8 +85,10 @@ export function store(scope: Scope, place: Place, value: Value, span: Span, isAt
   storage.write(place, value);
 }
 
-export const evaluate = (scope: Scope, expression: Expression): Value =>
-  load(scope, resolve(scope, expression), expression);
+export function evaluate(scope: Scope, expression: Expression): Value {
+  const operand = scope.globals.evaluator.resolve(scope, expression, true);
+  return operand.kind === "place" ? load(scope, operand, expression) : operand;
+}
 
 /** For each result of arithmetic on a struct, that struct. A header may define such arithmetic, but it gives no number. */
 const structsBehind = new WeakMap<Value, { value: Value; span: Span }>();

@@ -90,9 +90,11 @@ export class Machine {
   cudaCalls = 0;
   /** Counts calls of functions that are not followed. */
   unknownCalls = 0;
-  #thread: Thread | undefined;
+  /** Set by `runAs`. */
+  thread: Thread | undefined;
+  /** Set by `mute`, in passes whose state is provisional, where nothing may be concluded. */
+  muted = false;
   #stepLimit: number;
-  #muted = false;
 
   constructor(
     { device, targets, resourcesOf }: Pick<Machine, "device" | "targets" | "resourcesOf">,
@@ -104,27 +106,18 @@ export class Machine {
     this.#stepLimit = stepLimit;
   }
 
-  get thread(): Thread | undefined {
-    return this.#thread;
-  }
-
-  /** True in passes whose state is provisional, where nothing may be concluded. */
-  get muted(): boolean {
-    return this.#muted;
-  }
-
   step(count = 1): void {
     this.steps += count;
     if (this.steps > this.#stepLimit) throw ABANDONED;
   }
 
   mute<T>(body: () => T, muted = true): T {
-    const saved = this.#muted;
-    this.#muted = muted;
+    const saved = this.muted;
+    this.muted = muted;
     try {
       return body();
     } finally {
-      this.#muted = saved;
+      this.muted = saved;
     }
   }
 
@@ -134,7 +127,7 @@ export class Machine {
 
   /** Runs `body` as `thread`, or as the host, for at most `steps`. */
   runAs<T>(thread: Thread | undefined, steps: number, body: () => T): T {
-    const saved = { thread: this.#thread, limit: this.#stepLimit, calls: this.calls.length, loops: this.loops.length };
+    const saved = { thread: this.thread, limit: this.#stepLimit, calls: this.calls.length, loops: this.loops.length };
     this.#setThread(thread);
     this.#stepLimit = Math.min(this.#stepLimit, this.steps + steps);
     try {
@@ -148,7 +141,7 @@ export class Machine {
   }
 
   #setThread(thread: Thread | undefined): void {
-    this.#thread = thread;
+    this.thread = thread;
     this.storage.onDevice = thread !== undefined;
   }
 

@@ -73,7 +73,9 @@ export function binary(scope: Scope, expression: ExpressionOf<"binary">): Operan
   const right = load(scope, operand, expression.right);
   if (COMPARISONS.has(operator) || operator === "%") noteMargin(scope, expression, left, right);
   const result = thread?.assume?.(operator, left, right, expression) ?? apply(scope, operator, left, right);
-  const struct = thread && (structBehind(left, expression.left) ?? structBehind(right, expression.right));
+  const areNumbers = left.kind === "integer" && right.kind === "integer";
+  const struct =
+    thread && !areNumbers && (structBehind(left, expression.left) ?? structBehind(right, expression.right));
   if (struct && !scope.globals.usage.mentions(`operator ${operator}`)) {
     if (COMPARISONS.has(operator)) asNumber(scope, struct.value, struct.span);
     else noteStructBehind(result, struct);

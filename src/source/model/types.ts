@@ -95,8 +95,11 @@ export function nameOf(type: Type): string {
   return type.kind === "array" ? `${nameOf(type.of)}[${type.length ?? ""}]` : type.name;
 }
 
-export const fieldOf = (type: RecordType, name: string): Field | undefined =>
-  type.fields.findLast((field) => field.name === name);
+export function fieldOf({ fields }: RecordType, name: string): Field | undefined {
+  let at = fields.length - 1;
+  while (at >= 0 && fields[at].name !== name) at--;
+  return at < 0 ? undefined : fields[at];
+}
 
 export const roundUp = (bytes: number, multiple: number): number => Math.ceil(bytes / multiple) * multiple;
 

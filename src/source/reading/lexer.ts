@@ -97,8 +97,12 @@ export function lex(file: SourceFile): Lexed {
   let elided = false;
   let openComment: Token | undefined;
   let table: Table | undefined;
+  const next = (): RegExpExecArray | null => {
+    while (text[TOKEN.lastIndex] === " ") TOKEN.lastIndex++;
+    return TOKEN.exec(text);
+  };
   TOKEN.lastIndex = 0;
-  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
+  for (let match = next(); match; match = next()) {
     let group = 1;
     while (match[group] === undefined) group++;
     const kind = GROUP_KINDS[group - 1];

@@ -61,6 +61,19 @@ const wordsSurroundLaunch = (segment: readonly Token[]): boolean =>
       segment.some((other) => other.text === "<<<"),
   ) || segment.some(({ text }, at) => text === "<<<" && ENGLISH.has(segment[0].text) && at > 1);
 
+const SIGNS_OF_PROSE = wordSet("` <<< ...");
+
+/** One look, which spares most lines of code all the others. */
+function mayBeProse(segment: readonly Token[]): boolean {
+  let words = 0;
+  for (let at = 0; at < segment.length; at++) {
+    const { kind, text } = segment[at];
+    words = kind === "word" ? words + 1 : 0;
+    if (words > 2 || kind === "foreign" || SIGNS_OF_PROSE.has(text)) return true;
+  }
+  return "<^".includes(segment[0].text[0]);
+}
+
 const isProse = (segment: readonly Token[]): boolean =>
   segment.some((token) => isForeign(token) || token.text === "`") ||
   isPointingAtCode(segment) ||
@@ -173,7 +186,7 @@ class Cleaner {
     return code.length === 0 ? [] : [tokenAt(prose[0], ";"), ...code];
   }
 
-  #addSegment(segment: Token[], next: Token | undefined): void {
+  #codeIn(segment: Token[], next: Token | undefined): Token[] {
     const mixed = codeAmongForeign(segment);
     let code = mixed ?? (this.#atStatement() && isGap(segment) ? [tokenAt(segment[0], "...")] : segment);
     if (!mixed && isProse(code)) {
@@ -184,6 +197,11 @@ class Cleaner {
       code = codeAfterProse(segment);
       if (code.length <= 1) code = [...this.#retell(segment), ...code];
     } else if (this.#atStatement()) code = completeLaunch(code, next) ?? code;
+    return code;
+  }
+
+  #addSegment(segment: Token[], next: Token | undefined): void {
+    let code = mayBeProse(segment) ? this.#codeIn(segment, next) : segment;
     // An aside, such as "(typedef float2 Complex;)". Its closing bracket is dropped with other stray ones.
     if (code[0]?.text === "(" && code[1]?.text === "typedef") code = code.slice(1);
     for (let at = 0; at < code.length; at++) {
