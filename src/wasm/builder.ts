@@ -52,6 +52,11 @@ export class FunctionBuilder {
     return variable;
   }
 
+  /** For code that was captured in another function with the same parameters. This one then makes no variables. */
+  borrowVariables({ variables }: FunctionBuilder): void {
+    this.variables.push(...variables.slice(this.variables.length));
+  }
+
   /** A new variable, as the expression that reads it. It holds anything. */
   declare<T extends ValueType>(type: T): Expr<T> {
     const index = this.inUse[type]++;

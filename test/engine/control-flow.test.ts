@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
+import { partsOf } from "../../src/compiler/lower/dispatch.ts";
 import { openGpu } from "./harness.ts";
 import { evaluate, program, table, toPtx } from "./random-kernels.ts";
 
@@ -33,16 +34,29 @@ function expected(statements, [width, height, depth]) {
   }).flat();
 }
 
-test("a warp computes what its threads would compute one by one, however they diverge", async () => {
-  await fc.assert(
-    fc.asyncProperty(program, shapes, async (statements, block) => {
-      const want = expected(statements, block);
-      const out = new Int32Array(want.length);
-      const { death } = await launch(toPtx(statements), "random", { grid: BLOCKS, block, args: [out, table] });
-      expect(death).toBeUndefined();
-      expect([...out]).toEqual(want);
-    }),
-    { seed: 1, numRuns: 120 },
-  );
+async function computesAsThreadsWould(statements, block) {
+  const want = expected(statements, block);
+  const out = new Int32Array(want.length);
+  const { death } = await launch(toPtx(statements), "random", { grid: BLOCKS, block, args: [out, table] });
+  expect(death).toBeUndefined();
+  expect([...out]).toEqual(want);
   expect(gpu.findings().filter(({ severity }) => severity === "error")).toEqual([]);
+}
+
+test("a warp computes what its threads would compute one by one, however they diverge", async () => {
+  await fc.assert(fc.asyncProperty(program, shapes, computesAsThreadsWould), { seed: 1, numRuns: 120 });
+});
+
+test("and so it does in a kernel that is long enough to be cut into parts", async () => {
+  const staying = program.filter((statements) => !JSON.stringify(statements).includes("return"));
+  const long = fc.array(staying, { minLength: 60, maxLength: 60 }).map((programs) => programs.flat());
+  await fc.assert(fc.asyncProperty(long, shapes, computesAsThreadsWould), { seed: 1, numRuns: 5, endOnFailure: true });
+});
+
+test.each([
+  { loops: [], starts: [0, 2, 4] },
+  { loops: [{ header: 1, latch: 2 }], starts: [0, 3, 5] },
+  { loops: [{ header: 0, latch: 5 }], starts: [0, 2, 4] },
+])("with loops $loops, parts start at $starts", ({ loops, starts }) => {
+  expect(partsOf([5, 5, 5, 5, 5, 5], loops, 10).map(({ start }) => start)).toEqual(starts);
 });

@@ -42,6 +42,9 @@ export interface FunctionContext extends KernelContext, Emitter {
   functionHooks: FunctionHooks[];
 }
 
+/** Statuses that never leave generated code: a recursive call is to be made, or another part of the function is to go on. */
+export const [CALLING, ELSEWHERE] = [-1, -2];
+
 export const siteRecord = (site: number): I64 => i64.add(Worker.sites.load(CURRENT.worker), site * Site.byteLength);
 
 export const functionName = ({ index }: LinkedFunction): string => `function${index}`;

@@ -17,7 +17,10 @@ export const blockLabel = (index: number): string => `b${index}`;
 export const SELF_LOOP = "again";
 export const DISPATCH = "dispatch";
 
-/** A power of two. The count is the strand's own, so that it goes on across barriers. Among workers a load is tried once, since it hinders the write that it waits for. */
+/**
+ * A power of two. The count is the strand's own, so that it goes on across barriers. Among workers a load is tried once,
+ * since it hinders the write that it waits for.
+ */
 const POLLS_PER_TURN = 4;
 
 /** Lowers the end of one block. */

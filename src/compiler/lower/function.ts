@@ -1,15 +1,11 @@
-import { Frame, Status } from "../../machine/abi.ts";
 import type { KernelFacts } from "../../machine/compiled.ts";
-import type { FunctionBuilder } from "../../wasm/builder.ts";
-import { i32, i64 } from "../../wasm/wat.ts";
 import { livenessOf } from "../analysis/liveness.ts";
 import { Shapes } from "../analysis/shapes.ts";
 import type { BasicBlock, IrFunction } from "../ir.ts";
-import { FRAME, MASK } from "../support/current.ts";
 import { emitterFor } from "../support/emitter.ts";
-import { unpark } from "../support/parking.ts";
 import { type FunctionContext, functionName, type KernelContext } from "./context.ts";
-import { blockLabel, Control, DISPATCH, NEXT_BLOCK, SELF_LOOP } from "./control.ts";
+import { Control, SELF_LOOP } from "./control.ts";
+import { joinBlocks } from "./dispatch.ts";
 import { FrameLayout } from "./frame-layout.ts";
 import { describeLoops } from "./loop-facts.ts";
 import { lowerNode } from "./nodes.ts";
@@ -20,10 +16,7 @@ export type LoweredFunction = Pick<KernelFacts, "slots" | "liveAfterWait" | "loo
 /** In nodes. */
 const LARGE_FUNCTION = 600;
 
-/**
- * Emits a function that runs one warp from where its frame says, until all its lanes are finished or it must wait.
- * Its blocks lie in order inside nested labels, so a forward jump is one branch, and the rest go through a table.
- */
+/** Emits a function that runs one warp from where its frame says, until all its lanes are finished or it must wait. */
 export function lowerFunction(kernel: KernelContext, fn: IrFunction): LoweredFunction {
   const { module, variant } = kernel;
   const liveness = livenessOf(fn);
@@ -47,19 +40,10 @@ export function lowerFunction(kernel: KernelContext, fn: IrFunction): LoweredFun
       functionHooks: [],
     };
     context.functionHooks.push(...kernel.hooks.flatMap((each) => each.function?.(context) ?? []));
-    const blocks = f.capture(() => {
-      for (const block of fn.blocks) f.scope(() => lowerBlock(context, block));
-    });
-    f.set(calleeFrame, i64.add(FRAME, layout.bytes));
-    f.set(MASK, Frame.mask.load(FRAME));
-    f.set(NEXT_BLOCK, Frame.block.load(FRAME));
-    f.open("loop", DISPATCH);
-    f.if(i32.eqz(MASK), () => takeUpParkedLanes(kernel, f));
-    const labels = fn.blocks.map(({ index }) => blockLabel(index));
-    for (const label of labels.toReversed()) f.open("block", label);
-    f.jumpBy(NEXT_BLOCK, labels);
-    f.emit(blocks);
-    f.end();
+    joinBlocks(
+      context,
+      fn.blocks.map((block) => f.capture(() => f.scope(() => lowerBlock(context, block)))),
+    );
   });
   const resumed = fn.blocks.filter(({ terminator: { op } }) => op === "barrier" || op === "meet");
   const liveSlots = (block: number): number[] =>
@@ -72,18 +56,11 @@ export function lowerFunction(kernel: KernelContext, fn: IrFunction): LoweredFun
   };
 }
 
-function takeUpParkedLanes({ module }: KernelContext, f: FunctionBuilder): void {
-  f.if(i32.eqz(Frame.parkedCount.load(FRAME)), () => f.return(i32.const(Status.done)));
-  f.set(NEXT_BLOCK, Frame.nextParked.load(FRAME));
-  f.set(MASK, unpark(module)(FRAME));
-}
-
 function lowerBlock(context: FunctionContext, block: BasicBlock): void {
   const { f, functionHooks: hooks } = context;
   const { nodes, terminator, successors } = block;
   const values = new Values(context, block);
   const repeats = successors.includes(block);
-  f.end();
   if (repeats) f.open("loop", SELF_LOOP);
   if (block.index === 0) for (const each of hooks) each.entry?.();
   for (const [position, node] of nodes.entries()) {

@@ -8,10 +8,8 @@ import type { Callable } from "../../wasm/builder.ts";
 import { type I32, type I64, i32, i64 } from "../../wasm/wat.ts";
 import type { LinkedFunction } from "../linked.ts";
 import { callFunction, FRAME } from "../support/current.ts";
-import { type FunctionContext, functionName, type KernelContext } from "./context.ts";
+import { CALLING, type FunctionContext, functionName, type KernelContext } from "./context.ts";
 
-/** A status that never leaves the loop. */
-const CALLING = -1;
 /** In place of a frame's function, once that has returned. */
 const FINISHED = -1;
 
