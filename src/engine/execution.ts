@@ -4,7 +4,7 @@ import type { KernelFacts } from "../machine/compiled.ts";
 import { laneCount } from "../machine/lanes.ts";
 import type { Death } from "./api.ts";
 import { type Detail, type Incident, type Place, precedes, type Thread } from "./incidents.ts";
-import type { Job, JobResult, Machine, Output } from "./job.ts";
+import { Control, type Job, type JobResult, type Machine, type Output } from "./job.ts";
 import { Owned } from "./owned.ts";
 import type { ResidentBlock } from "./resident-block.ts";
 import { framesOf } from "./strands.ts";
@@ -32,6 +32,8 @@ export class Execution {
   readonly incidents = new Map<string, Incident>();
   readonly output: Output[] = [];
   death: JobResult["death"];
+  /** Whether other threads may be running blocks of the launch. */
+  isShared = false;
   private readonly owned = new Owned<Execution>(this);
   private running: ResidentBlock | undefined;
   private laneOffsets: Int32Array | undefined;
@@ -86,6 +88,11 @@ export class Execution {
     const changes = this.arena.get(this.worker, Worker.changes);
     this.arena.set(this.worker, Worker.changesSeen, changes);
     return changes;
+  }
+
+  /** Workers then finish the blocks that they have, and leave the rest to the main thread. */
+  handBack(): void {
+    this.arena.words(this.job.control, Control.roll)[Control.handsBack] = 1;
   }
 
   threadAt(lane: number, strand = this.strand): Thread {

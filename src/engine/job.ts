@@ -24,15 +24,17 @@ export interface Workplace {
 
 export const SEGMENTS = 16;
 /**
- * The words that all workers of a launch share: each segment's claimed batches; a `Halt`; where blocks wait for each other,
- * how many are resident and whether one has died; those of a roll call; and a lock on its own line.
+ * The words that all workers of a launch share: each segment's claimed batches; a `Halt`; whether the main thread is to
+ * do the rest; where blocks wait for each other, how many are resident and whether one has died; those of a roll call; and
+ * a lock on its own line.
  */
 export const Control = {
   claimed: 0,
   halt: SEGMENTS,
-  resident: SEGMENTS + 1,
-  died: SEGMENTS + 2,
-  roll: SEGMENTS + 3,
+  handsBack: SEGMENTS + 1,
+  resident: SEGMENTS + 2,
+  died: SEGMENTS + 3,
+  roll: SEGMENTS + 4,
   backlogLock: 32,
 } as const;
 export const HALTS = ["timeout", "interrupted", "deadlock", "hang"] as const;

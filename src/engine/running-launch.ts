@@ -16,7 +16,7 @@ import type { Hand } from "./hand.ts";
 import type { HeadStart } from "./head-start.ts";
 import type { DeviceHeap } from "./heap.ts";
 import { Inspections, type NamedInspector } from "./inspections.ts";
-import { areOneEdition, type Job, type JobResult, threadNumbersOf, threadsIn } from "./job.ts";
+import { areOneEdition, Control, type Job, type JobResult, threadNumbersOf, threadsIn } from "./job.ts";
 import type { PreparedKernel } from "./kernel-store.ts";
 import { deathOf, incidentsOf, printedTo } from "./results.ts";
 import { RollCall } from "./roll-call.ts";
@@ -199,7 +199,8 @@ export class LaunchInFlight implements RunningLaunch {
         if (this.collect(0) || (this.rollCall && this.isTurnDue())) return this.pause(standing);
       }
       if (!this.deferred) this.plant.memory.stock.deliver();
-      this.callInWorkers(meter);
+      if (!this.share.control[Control.handsBack]) this.callInWorkers(meter);
+      else if (this.collect(0)) this.share.run.isShared = false;
       if (this.isTurnDue()) return undefined;
     }
     if (!this.collect(MILLISECONDS_BETWEEN_TURNS)) return this.rollCall?.isWanted ? this.pause("stuck") : undefined;

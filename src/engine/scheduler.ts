@@ -205,6 +205,7 @@ export class Scheduler {
   /** Only the main thread holds several blocks at once, and it always holds one. */
   private mayClaim(): boolean {
     const { patience, resident, batches } = this;
+    if (batches.home !== 0 && this.control[Control.handsBack]) return false;
     if (!this.run.job.isInOrder) return true;
     const hasRoom = Atomics.load(this.control, Control.resident) < this.run.job.residentBlocks;
     if (!patience || batches.home === 0) return hasRoom || resident.length === 0;

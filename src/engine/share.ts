@@ -92,6 +92,7 @@ export class Share {
   /** From now on, other workers run blocks of this launch too. */
   goParallel(): void {
     this.parallel = true;
+    this.run.isShared = true;
     this.scheduler.goParallel();
     this.run.arena.set(this.run.worker, Worker.parallel, 1);
   }

@@ -89,3 +89,17 @@ it("a wait that gives up by the clock is no deadlock", async () => {
     setp.eq.and.u32 %p1, %r0, 0, %p0; @%p1 bra again;`);
   expect({ death, found: found() }).toEqual({ death: undefined, found: [] });
 });
+
+it.each([
+  { peek: "", found: [] },
+  { peek: "ld.global.u32 %r1, [%memory]; st.global.u32 [%memory+8], %r1;", found: ["data-race"] },
+])("a volatile flag may be set while it is polled, but not after a plain read: '$peek'", async ({ peek, found }) => {
+  const { gpu, run } = openRig();
+  const body = `
+    setp.eq.u32 %p0, %block, 0; @!%p0 bra OTHERS; ${peek} ret;
+    OTHERS: setp.eq.u32 %p0, %block, 3; @%p0 bra SET;
+    WAIT: ld.volatile.global.u32 %r0, [%memory]; setp.eq.u32 %p1, %r0, 0; @%p1 bra WAIT; membar.gl; ret;
+    SET: membar.gl; st.volatile.global.u32 [%memory], 1;`;
+  expect((await run(body, { grid: 4, block: 1 })).death).toBeUndefined();
+  expect(gpu.findings().map(({ rule }) => rule)).toEqual(found);
+});

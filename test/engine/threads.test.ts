@@ -85,3 +85,38 @@ test.each([
     expect({ stdout, findings }).toEqual({ stdout: total, findings: found });
   },
 );
+
+test.each([
+  { twist: "none", found: [] },
+  { twist: "collides", found: ["data-race 13 1024"] },
+  { twist: "inPlace", found: ["data-race 12 262144"] },
+  { twist: "overruns", found: ["out-of-bounds 13 5"] },
+  { twist: "replaced", found: ["uninitialized-read 12 262144"] },
+  { twist: "dangles", found: ["use-after-free 12 262144"] },
+])("a late launch of a loop is judged by its own arguments: $twist", async ({ twist, found }) => {
+  for (const threads of ["1", "3"]) {
+    const words = ["repeats.cu", "--checks", "no-source,no-access", "--threads", threads, "--", twist];
+    const { report } = await run(words, { cwd });
+    expect(report.findings.map(({ rule, location, count }) => `${rule} ${location?.line} ${count}`)).toEqual(found);
+  }
+});
+
+test("the drill that a known program is given leaves no trace in its output or its report", async () => {
+  const words = ["repeats.cu", "--checks", "no-source", "--threads", "2", "--", "none", String(Date.now())];
+  const [first, second] = [await run(words, { cwd }), await run(words, { cwd })];
+  expect([first.stdout, second.stdout]).toEqual(["780\n", "780\n"]);
+  expect(second.report.kernels).toEqual(first.report.kernels);
+  expect(second.findings).toEqual(first.findings);
+});
+
+test.each([
+  { past: "where one thread empties it", threads: "1", ticks: "400", fences: "1", found: [] },
+  { past: "where one thread empties it", threads: "1", ticks: "400", fences: "0", found: ["error data-race 15"] },
+  { past: "many pages of each worker", threads: "3", ticks: "400", fences: "1", found: [] },
+  { past: "all the room that workers have", threads: "3", ticks: "2800", fences: "0", found: ["error data-race 15"] },
+])("a journal is followed past $past, with fences: $fences", async ({ threads, ticks, fences, found }) => {
+  const words = ["long-journal.cu", "--checks", "race", "--threads", threads, "--", ticks, fences];
+  const { stdout, findings, report } = await run(words, { cwd });
+  expect({ stdout, findings }).toEqual({ stdout: "499500\n", findings: found });
+  expect(report.unchecked.filter(({ location }) => location)).toEqual([]);
+});

@@ -1,6 +1,5 @@
 import { defineCallouts } from "../../engine/checker.ts";
 import type { Execution } from "../../engine/execution.ts";
-import { Worker } from "../../machine/abi.ts";
 import { followingOf } from "./following.ts";
 import { HappensBefore } from "./happens-before.ts";
 import { Replay } from "./replay.ts";
@@ -35,5 +34,6 @@ export const CALLOUTS = defineCallouts("order", {
       if (fence) orderOf(run)?.fence(lanes, fence);
     },
   },
-  journalFull: { takes: [], handle: (run) => run.own(Replay).makeRoom(!run.arena.get(run.worker, Worker.parallel)) },
+  journalHalfFull: { takes: [], handle: (run) => run.handBack() },
+  journalFull: { takes: [], handle: (run) => run.own(Replay).makeRoom() },
 });

@@ -121,6 +121,7 @@ const turnPage = (module: ModuleBuilder): Callable =>
   module.function("journal.turn", {}, undefined, (f) => {
     f.if(Header.overflowed.load(JOURNAL), () => f.return());
     const taken = f.let("i32", atomic.add(Header.handedOut.address(JOURNAL), i32.const(PAGES.bytes)));
+    f.if(i32.eq(taken, MOST_BYTES.together / 2), () => f.emit(callOut(module, CALLOUTS.journalHalfFull)()));
     f.if(i32.ge_u(taken, i32.select(IS_PARALLEL, MOST_BYTES.together, MOST_BYTES.alone)), () => {
       f.emit(callOut(module, CALLOUTS.journalFull)());
       f.return();

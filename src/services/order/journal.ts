@@ -79,7 +79,10 @@ export const SIZE_SHIFT = 9;
 export const PAGES = { start: 2 ** 22, bytes: 2 ** 16, lastStart: 2 ** 16 - 2 * ENTRY_BYTES - PLANE } as const;
 export const firstPlaceOf = (column: number): number => PAGES.start + column * PAGES.bytes;
 
-/** One thread alone empties the journal when it has taken so much. Several cannot, so they have more room. */
+/**
+ * One thread alone empties the journal when it has taken so much. Several cannot, so they have more room, and halfway
+ * through it they hand the launch back to the main thread.
+ */
 export const MOST_BYTES = { alone: 2 ** 26, together: 2 ** 29 } as const;
 export const JOURNAL_BYTES = firstPlaceOf(MAX_WORKERS) + MOST_BYTES.together;
 

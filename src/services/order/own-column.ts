@@ -1,5 +1,5 @@
 import type { Execution } from "../../engine/execution.ts";
-import { Column, clearDirectory, columnOf, firstPlaceOf, Header } from "./journal.ts";
+import { COLUMNS, Column, clearDirectory, columnOf, DIRECTORY, firstPlaceOf, Header } from "./journal.ts";
 import { Writing } from "./layout.ts";
 
 /** The column that one thread's share of a launch writes. The main thread has the first. */
@@ -25,12 +25,13 @@ export class OwnColumn {
     arena.set(this.head, Column.lastWrite, arena.get(this.head, Column.time));
   }
 
-  /** For the only column, once all that it holds has been read. */
+  /** For the first column, once all have been read and no other is written. */
   startVolume(): void {
     const { journal, head } = this;
     const { arena } = this.run;
     clearDirectory(arena, journal);
-    arena.fill(head, Column.byteLength, 0);
+    arena.fill(head, DIRECTORY.start - COLUMNS.start, 0);
+    arena.set(journal, Header.columns, 1);
     arena.set(head, Column.end, firstPlaceOf(0));
     arena.set(journal, Header.handedOut, 0);
     arena.set(journal, Header.volume, arena.get(journal, Header.volume) + 1);

@@ -27,8 +27,8 @@ export class Replay {
   }
 
   /** Leaves room for more entries, unless other workers may need those that it has. */
-  makeRoom(isAlone: boolean): void {
-    if (!isAlone) return this.run.arena.set(this.reader.journal, Header.overflowed, 1);
+  makeRoom(): void {
+    if (this.run.isShared) return this.run.arena.set(this.reader.journal, Header.overflowed, 1);
     this.catchUp();
     this.run.own(OwnColumn).startVolume();
   }
