@@ -172,6 +172,8 @@ export const Worker = struct({
   clusterSize: 16,
   /** Takes what is read only to bring it into the processor's cache. */
   touched: "i32",
+  /** The way that the lanes of the last access with a stride of whole kibibytes were visited. */
+  wentBack: "i32",
   value: 64,
   planes: 8 * PLANE,
   offsets: PLANE,

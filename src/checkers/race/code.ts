@@ -12,7 +12,7 @@ import type { FunctionBuilder } from "../../wasm/builder.ts";
 import { element, type I32, type I64, i32, i64, v128 } from "../../wasm/wat.ts";
 import type { CellPlan } from "./cell-view.ts";
 import { raceFactsOf } from "./kernel-facts.ts";
-import { needsRaceCheck, recordBroadcast, recordLanes, settleAccess } from "./lane-code.ts";
+import { needsRaceCheck, recordBroadcast, recordLanes, recordRewrite, settleAccess } from "./lane-code.ts";
 import { BlockCells, HasPrecedents, PRECEDENTS, Precedent, WarpPrecedents } from "./layout.ts";
 import { AGE, Recall } from "./recall.ts";
 import { defineReplay, leaveTrace, recall, restartRecall, SCATTERED, shapeOf } from "./recall-code.ts";
@@ -123,6 +123,14 @@ const keepCells = (keeping: Keeping): AccessHooks => ({
   },
 
   tryCopy: (code, region, _starts, _bytes, giveUpIf) => giveUpIf(needsRaceCheck(code, region)),
+
+  tryStrided(code, region, origin, step, giveUpIf) {
+    const { module, f, plan, site } = code;
+    if (plan.kind !== "store" || plan.space !== "global") return giveUpIf(needsRaceCheck(code, region));
+    f.if(needsRaceCheck(code, region), () =>
+      giveUpIf(i32.eqz(recordRewrite(module, cellPlanOf(plan, keeping))(site, region, origin, step))),
+    );
+  },
 
   tryRun(code, { region, offset, first, count }, giveUp) {
     const { module, f, plan, site } = code;

@@ -14,6 +14,7 @@ import { Anywhere, PrivateGroups, RegionCells, SiteGroup } from "./layout.ts";
 import { Ring } from "./member-code.ts";
 import { cellOf, isStrong, OrderView, spreadOf, strengthOf, whenOf, whoOf, withoutSpread } from "./order-view.ts";
 import { Recall, Recalling, Visit } from "./recall.ts";
+import { PATTERN } from "./stripe.ts";
 
 const { worker } = CURRENT;
 const WHO_AND_HOW = (BigInt(STRENGTH_MASK | SPREAD_MASK) << 32n) | 0xffff_ffffn;
@@ -75,19 +76,22 @@ class Cells extends OrderView {
     });
   }
 
-  /** For a whole warp that comes back to cells which its lanes have written, and which no other thread has read. */
-  rewriteOwn(mask: I32, origin: I64, whenAll: () => void): void {
+  /**
+   * For a whole warp that comes back to cells which its lanes have written, and which no other thread has read.
+   * Its lanes are `step` apart, or else at `Worker.offsets`.
+   */
+  rewriteOwn(origin: I64, step: I64 | undefined, whenAll: () => void): void {
     const { f } = this;
     f.block((notSo) => {
-      notSo(i32.ne(mask, -1));
       const start = f.let("i64", this.onlyCellOffset(origin));
+      const cellStep = step && f.let("i64", this.scaleToCells(step));
       const toReads = f.let("i64", i64.sub(this.reads, this.writes));
       const visit = (hasReads: boolean) => (): void =>
         f.count(0, LANES, STRETCH, (first) => {
           const words = f.let("i64", element(worker, first, 4));
           for (let after = 0; after < STRETCH; after++) {
             const distance = i64.signed(i32.load(words, Worker.offsets.offset + 4 * after));
-            const index = f.let("i64", i64.add(start, this.scaleToCells(distance)));
+            const index = cellStep ? start : f.let("i64", i64.add(start, this.scaleToCells(distance)));
             const pointer = f.let("i64", i64.add(this.writes, skewed(index)));
             const me = f.let("i64", i64.unsigned(i32.add(this.threadNumber(first), after)));
             notSo(unlikely(i64.ne(i64.and(i64.load(pointer), WHO_AND_HOW), me)));
@@ -96,6 +100,7 @@ class Cells extends OrderView {
               f.if(i64.ne(i64.and(read, WHO_AND_HOW), me), () => notSo(i32.eqz(this.isForgotten(read))));
             }
             f.emit(i32.store(pointer, this.when, 4));
+            if (cellStep) f.set(start, i64.add(start, cellStep));
           }
         });
       f.if(this.hasReads, visit(true), visit(false));
@@ -282,7 +287,8 @@ export function recordLanes(module: ModuleBuilder, plan: CellPlan): Callable<"i3
     f.if(i32.eqz(cells.isOneCell()), () => f.return(mask));
     const offsetOf = (lane: I32): I64 => placeOf(origin, lane);
     if (kind !== "store") cells.skipCovered(mask, offsetOf, () => f.return(mask));
-    if (kind === "store" && plan.space === "global") cells.rewriteOwn(mask, origin, () => f.return(i32.const(0)));
+    if (kind === "store" && plan.space === "global")
+      f.if(i32.eq(mask, -1), () => cells.rewriteOwn(origin, undefined, () => f.return(i32.const(0))));
     const recorded = kind === "load" && !plan.lists ? withoutRepeats(f, mask) : mask;
     f.eachBit(recorded, (lane) =>
       cells.recordLane(lane, laneBit(lane), f.let("i64", cells.onlyCellOffset(offsetOf(lane))), () =>
@@ -290,6 +296,17 @@ export function recordLanes(module: ModuleBuilder, plan: CellPlan): Callable<"i3
       ),
     );
     cells.leave();
+    f.return(i32.const(0));
+  });
+}
+
+/** Records a whole warp's store, too far apart for claims, if each lane comes back to a cell of its own. Returns whether it has. */
+export function recordRewrite(module: ModuleBuilder, plan: CellPlan): Callable<"i32"> {
+  const parameters = { site: "i64", region: "i64", origin: "i64", step: "i64" } as const;
+  return module.function(`rewrite.${cellPlanName(plan)}`, parameters, "i32", (f, { site, region, origin, step }) => {
+    f.if(i64.le_u(step, PATTERN.longestStep * plan.bytes), () => f.return(i32.const(0)));
+    const cells = new Cells(module, f, plan, site, region);
+    f.if(cells.isOneCell(), () => cells.rewriteOwn(origin, step, () => f.return(i32.const(1))));
     f.return(i32.const(0));
   });
 }

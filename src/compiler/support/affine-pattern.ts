@@ -3,7 +3,7 @@ import { LANES, Region, Worker } from "../../machine/abi.ts";
 import type { FunctionBuilder } from "../../wasm/builder.ts";
 import { isConstant, overreaching } from "../../wasm/expression.ts";
 import { type I32, type I64, i32, i32x4, i64, lanesHolding, v128 } from "../../wasm/wat.ts";
-import type { AccessCode } from "../hooks.ts";
+import type { AccessCode, AccessHooks } from "../hooks.ts";
 import { Chunk } from "../lower/chunk.ts";
 import {
   type AccessPlan,
@@ -37,6 +37,13 @@ export interface Pattern {
 }
 
 const rowsOf = ({ rowLanes }: AccessPlan): number[] => Array.from({ length: LANES / rowLanes }, (_, row) => row);
+
+/** Lanes that are a multiple of this apart crowd into a few sets of the processor's cache, which hold only some of them. */
+const CROWDING_STEP = 1024;
+
+/** Checks that record give up soonest. */
+const soonestFirst = ({ checks }: AccessPlan): AccessHooks[] =>
+  checks.toSorted((a, b) => Number(!a.recordsLoads) - Number(!b.recordsLoads));
 
 /** How far below and above lane 0 a whole warp reaches. */
 export function reachOf(f: FunctionBuilder, { rowLanes }: AccessPlan, stepX: I64, stepY: I64): { down: I64; up: I64 } {
@@ -93,7 +100,7 @@ export class Performance {
       f.block((busy) => {
         const isTried = plan.rowLanes === LANES && plan.bytes >= 4;
         const [tried, others] = [true, false].map((has) =>
-          plan.checks.filter((each) => Boolean(isTried && each.tryStrided) === has),
+          soonestFirst(plan).filter((each) => Boolean(isTried && each.tryStrided) === has),
         );
         leaveIfBusy({ ...code, plan: { ...plan, checks: others } }, pattern.region, busy);
         for (const each of tried) each.tryStrided?.(code, pattern.region, pattern.origin, pattern.stepX, busy);
@@ -127,18 +134,42 @@ export class Performance {
     const stretch = Math.min(rowLanes, plan.elements === 1 ? 8 : 4);
     const [pointer, lanes] = [this.pointerTo(origin), this.rowLanes(0)];
     fetchAhead(module, f, plan, region, origin, stepX);
+    const [hop, laneHop] = [i64.mul(stepX, stretch), stretch * registerBytes(plan)].map((each) => f.let("i64", each));
+    const hops = [
+      [pointer, hop],
+      [lanes, laneHop],
+    ];
+    this.everyOtherTimeIfCrowded(() => {
+      for (const [place, by] of hops) {
+        f.set(place, i64.add(place, i64.mul(by, LANES / stretch - 1)));
+        f.set(by, i64.sub(0, by));
+      }
+    });
     f.count(stretch, LANES + 1, stretch, (end) => {
       const pointers = Array.from({ length: stretch }, (_, after) => i64.add(pointer, i64.mul(stepX, after)));
       if (plan.bytes >= VECTOR) moveWideLanes(f, plan, pointers, lanes);
       else for (const [after, own] of pointers.entries()) f.emit(...moveLane(plan, own, lanes, after));
-      f.set(pointer, i64.add(pointer, i64.mul(stepX, stretch)));
-      f.set(lanes, i64.add(lanes, stretch * registerBytes(plan)));
+      for (const [place, by] of hops) f.set(place, i64.add(place, by));
       if (rowLanes === LANES) return;
       f.if(i32.eqz(i32.and(end, rowLanes - 1)), () =>
         f.set(pointer, i64.add(pointer, i64.sub(stepY, i64.mul(stepX, rowLanes)))),
       );
     });
     f.return();
+  }
+
+  /** Going to and fro, an access begins with the lines that the one before has left in the cache. */
+  private everyOtherTimeIfCrowded(goBack: () => void): void {
+    const { f, plan } = this.code;
+    const { scale, x } = this.known;
+    const { stepX } = this.pattern;
+    const isNever = scale !== undefined && x !== undefined && (scale * x) % BigInt(CROWDING_STEP) !== 0n;
+    if (isNever || plan.rowLanes !== LANES) return;
+    f.if(i32.and(i64.eqz(i64.and(stepX, CROWDING_STEP - 1)), i64.ne(stepX, 0)), () => {
+      const goesBack = f.let("i32", i32.eqz(Worker.wentBack.load(CURRENT.worker)));
+      f.emit(Worker.wentBack.store(CURRENT.worker, goesBack));
+      f.if(goesBack, goBack);
+    });
   }
 
   private tryBroadcast(): void {
@@ -175,9 +206,7 @@ export class Performance {
       // Inactive lanes may receive anything, so a load that has nothing to record copies whole rows.
       f.block((notSo) => {
         const bytes = isWhole ? i64.const(plan.rowLanes * plan.bytes) : i64.unsigned(i32.mul(span, plan.bytes));
-        // Checks that record give up soonest, so they go first.
-        for (const each of plan.checks.toSorted((a, b) => Number(!a.recordsLoads) - Number(!b.recordsLoads)))
-          each.tryCopy?.(this.code, region, starts, bytes, notSo);
+        for (const each of soonestFirst(plan)) each.tryCopy?.(this.code, region, starts, bytes, notSo);
         for (const row of this.rows)
           moveRun(f, plan, this.pointerTo(offsets[row]), this.rowLanes(row), plan.rowLanes, overreaching);
         for (const start of starts) fetchAhead(module, f, plan, region, start);
