@@ -4,6 +4,7 @@ import {
   FIRST_LAUNCH_SIZE,
   firstLaunches,
   LAUNCHES_PER_TURN,
+  medianOf,
   type Timing,
   timeOnce,
   WARM_ROUNDS,
@@ -104,20 +105,24 @@ export async function sanitizer(runner: Runner, settings: Settings): Promise<Sec
   };
 }
 
-export async function growth(runner: Runner, { kernels, scale }: Settings): Promise<Section> {
+export async function growth(runner: Runner, { kernels, scale, repeats }: Settings): Promise<Section> {
   const results = [];
   for (const kernel of kernels) {
     const launch = (size: number): Promise<Timing> => timeOnce(runner.cuda(kernel, size, { threads: 1 }));
     await launch(scale / LARGE);
-    const [usual, large] = [await launch(scale), await launch(LARGE * scale)];
-    results.push({ kernel, large, factor: LARGE * ratio(large, usual), peakBytes: runner.peakBytes() });
+    const turns: { usual: Timing; large: Timing; peakBytes: number }[] = [];
+    for (let turn = 0; turn < repeats; turn++)
+      turns.push({ usual: await launch(scale), large: await launch(LARGE * scale), peakBytes: runner.peakBytes() });
+    const [usual, large] = (["usual", "large"] as const).map((size) => medianOf(turns.map((each) => each[size])));
+    const peakBytes = Math.max(...turns.map((each) => each.peakBytes));
+    results.push({ kernel, large, factor: LARGE * ratio(large, usual), peakBytes });
   }
   const fullest = Math.max(...results.map(({ large, peakBytes }) => peakBytes / memoryAllowed(large)));
   return {
     title: "Ten times the size",
     method:
-      "One first launch on ten times the work of a warm one, against one on that work; one thread, every check. " +
-      "Peak memory is the resident size of drywarp's process, device memory included.",
+      `A first launch on ten times the work of a warm one, against one on that work; medians of ${repeats}, one thread, every check. ` +
+      "Peak memory is the largest resident size of drywarp's process in those runs, device memory included.",
     rows: results.map(({ kernel, large, factor, peakBytes }) => ({
       Kernel: KERNELS[kernel].title,
       Time: seconds(large.seconds),

@@ -23,6 +23,11 @@ export async function timeOnce(program: TimedProgram): Promise<Timing> {
   return { ...(await program.finish()), seconds };
 }
 
+export const medianOf = (timings: Timing[]): Timing => ({
+  ...timings[0],
+  seconds: median(timings.map(({ seconds }) => seconds)),
+});
+
 /** Each kernel is measured once, for all the sections that ask. */
 function shared<Result>(measure: (runner: Runner, settings: Settings, kernel: KernelName) => Promise<Result>) {
   const known = new Map<KernelName, Result & { kernel: KernelName }>();
@@ -49,10 +54,7 @@ export const firstLaunches = shared(async (runner, { scale, repeats }, kernel) =
       await timeOnce(runner.cuda(kernel, size, {})),
     ]);
   }
-  const [plain, oneThread, allCores] = rounds[0].map((timing, way) => ({
-    ...timing,
-    seconds: median(rounds.map((round) => round[way].seconds)),
-  }));
+  const [plain, oneThread, allCores] = rounds[0].map((_, way) => medianOf(rounds.map((round) => round[way])));
   return { plain, oneThread, allCores };
 });
 

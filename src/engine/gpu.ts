@@ -23,6 +23,7 @@ import { runAlone } from "./run-alone.ts";
 import { LaunchInFlight, type Plant } from "./running-launch.ts";
 import { TextureTable } from "./textures/table.ts";
 import { ThreadNumbers } from "./thread-numbers.ts";
+import { Trimmer } from "./trim.ts";
 import { createWasmMemory } from "./wasm-host.ts";
 import { Workspaces } from "./workspace.ts";
 
@@ -78,6 +79,7 @@ class VirtualGpu implements Gpu {
       headStart,
       crew: headStart.crew,
       workspaces: new Workspaces(memory),
+      trimmer: new Trimmer(),
       threadNumbers: new ThreadNumbers(() => {
         for (const inspector of inspectors) inspector.forgetThreads?.();
       }),

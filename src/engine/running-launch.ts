@@ -26,6 +26,7 @@ import type { Share } from "./share.ts";
 import { Stopwatch } from "./stopwatch.ts";
 import type { TextureTable } from "./textures/table.ts";
 import type { ThreadNumbers } from "./thread-numbers.ts";
+import type { Trimmer } from "./trim.ts";
 import type { Workspace, Workspaces } from "./workspace.ts";
 
 /** In warp instructions. A launch starts on one thread, so that a small one is the same for any `--threads`. */
@@ -48,6 +49,7 @@ export interface Plant {
   crew: Crew;
   workspaces: Workspaces;
   threadNumbers: ThreadNumbers;
+  trimmer: Trimmer;
   log: FindingLog;
   inspectors: NamedInspector[];
 }
@@ -225,6 +227,7 @@ export class LaunchInFlight implements RunningLaunch {
     this.watch();
     await setImmediate();
     this.lastTurn = performance.now();
+    this.plant.trimmer.trimIfDue(this.lastTurn);
     this.plant.options.onProgress?.(this.launch.kernel, this.share.scheduler.batches.claimed(), this.job.blocks);
   }
 
