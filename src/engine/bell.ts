@@ -18,7 +18,10 @@ export class Bell {
   private readonly words: Int32Array;
   private readonly longs: Float64Array;
 
-  constructor(readonly buffer = new SharedArrayBuffer(BYTES)) {
+  constructor(
+    readonly buffer = new SharedArrayBuffer(BYTES),
+    private readonly spins = true,
+  ) {
     this.words = new Int32Array(buffer);
     this.longs = new Float64Array(buffer);
   }
@@ -100,7 +103,11 @@ export class Bell {
     const { words } = this;
     const counter = Word[what];
     const known = heard | 0;
-    for (let end = 0; end === 0 || performance.now() < end; end ||= performance.now() + SPIN_MILLISECONDS)
+    for (
+      let end = 0;
+      this.spins && (end === 0 || performance.now() < end);
+      end ||= performance.now() + SPIN_MILLISECONDS
+    )
       for (let look = 0; look < LOOKS_PER_CLOCK; look++) if (Atomics.load(words, counter) !== known) return true;
     Atomics.store(words, counter + 1, 1);
     Atomics.wait(words, counter, known, milliseconds);

@@ -4,10 +4,12 @@ import { SPIN_MILLISECONDS } from "./bell.ts";
 import { type Effort, Meter, scaled, workersFor } from "./effort.ts";
 import { Hand } from "./hand.ts";
 import type { BlockShape, Job, KernelImage, Workplace } from "./job.ts";
-import { enableWasmFeatures } from "./wasm-host.ts";
 
 /** What one thread does in the time that a worker takes to start. */
 const PER_START: Effort = { work: 1_000_000, milliseconds: 40 };
+
+/** So many times the work that was foreseen calls for a new count of workers. */
+const SURPRISE = 3;
 
 /** In a loop of short launches the main thread, the program and V8's optimiser each keep a core busy, and no worker may wait for one. */
 const BRISK_WORKERS = availableParallelism() - 3;
@@ -21,7 +23,11 @@ export class Crew {
   /** As the latest long launch found them, or would have if they had helped with the one before. */
   private areAwake = false;
 
-  constructor(readonly size: number) {}
+  /** `foreseen` is the work, in milliseconds, for which it has been given the right number of workers. */
+  constructor(
+    readonly size: number,
+    private readonly foreseen = 0,
+  ) {}
 
   get mustered(): number {
     return this.hands.length;
@@ -39,9 +45,7 @@ export class Crew {
   muster(count: number): void {
     const { hands, workplace } = this;
     while (hands.length < Math.min(this.size, MAX_WORKERS - 1, count)) {
-      // A worker's bytecode is bound to V8's flags.
-      enableWasmFeatures();
-      const hand = new Hand(hands.length + 1);
+      const hand = new Hand(hands.length + 1, hands.length < BRISK_WORKERS);
       if (workplace) hand.brief(workplace);
       hands.push(hand);
     }
@@ -63,7 +67,9 @@ export class Crew {
     const wanted = this.wantedFor(blocksLeft, perBlock);
     const { work, milliseconds } = scaled(perBlock, job.blocks);
     const bar = scaled(PER_START, 1 + this.hands.length);
-    if (seen.work + work > bar.work || seen.milliseconds + milliseconds > bar.milliseconds) this.muster(wanted);
+    const total = seen.milliseconds + milliseconds;
+    if (total > SURPRISE * this.foreseen && (seen.work + work > bar.work || total > bar.milliseconds))
+      this.muster(wanted);
     return this.hands.filter(
       (hand, index) => index < wanted && hand.lastLaunch !== job.launchNumber && !hand.isEngaged && hand.bell.isReady,
     );

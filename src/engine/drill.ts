@@ -14,7 +14,7 @@ import { runAlone } from "./run-alone.ts";
 import { LaunchInFlight, type Plant } from "./running-launch.ts";
 
 const THREADS = 256;
-const ROUNDS = 6;
+const ROUNDS = { alone: 2, together: 6 };
 const PAUSE_MS = 2;
 
 /** `if (i < count) { word = from[threadIdx.x]; if (writes) to[i] = word; }`, and `writes` is never set. */
@@ -93,8 +93,13 @@ export class Drill {
     const prepared = await store.get(launch.kernel as ProgramKernel, launch.block);
     const run = (): ReturnType<typeof runAlone> =>
       runAlone(new LaunchInFlight(plant, launch, prepared, this.nextLaunchNumber()));
+    if (!crew.isReady) await this.repeat(run, ROUNDS.alone);
     while (!this.isCalledOff && !crew.isReady) await setTimeout(PAUSE_MS, undefined, { ref: false });
-    for (let rounds = 0; rounds < ROUNDS && !this.isCalledOff; rounds++) {
+    await this.repeat(run, ROUNDS.together);
+  }
+
+  private async repeat(run: () => unknown, rounds: number): Promise<void> {
+    for (let done = 0; done < rounds && !this.isCalledOff; done++) {
       this.round = Promise.resolve(run());
       await this.round;
     }

@@ -39,12 +39,13 @@ export class Hand {
   /** For each kernel that it has, the edition of the job that it was sent last. */
   private readonly editions = new Map<number, number | undefined>();
   private texturesVersion = -1;
+  private isBriefed = false;
   private answers = 0;
   private failure: unknown;
 
-  constructor(index: number) {
+  constructor(index: number, isBrisk: boolean) {
     const { port1, port2 } = new MessageChannel();
-    const workerData: WorkerStart = { index, bell: this.bell.buffer, port: port2 };
+    const workerData: WorkerStart = { index, isBrisk, bell: this.bell.buffer, port: port2 };
     const options: WorkerOptions = { workerData, transferList: [port2], env: SHARE_ENV };
     const thread = new Worker(new URL("./gpu-worker.cjs", import.meta.url), options);
     this.started = new Promise((settle) => thread.once("message", settle).once("exit", settle));
@@ -59,6 +60,7 @@ export class Hand {
 
   /** Before anything else. */
   brief(workplace: Workplace): void {
+    this.isBriefed = true;
     this.send(workplace);
     this.bell.ring("requests");
   }
@@ -106,10 +108,10 @@ export class Hand {
     };
   }
 
-  /** It finishes starting first: ending a worker while it loads koffi aborts the whole process. */
+  /** Once briefed, it finishes starting first: ending a worker while it loads koffi aborts the whole process. */
   async stop(): Promise<void> {
     this.thread.ref();
-    await this.started;
+    if (this.isBriefed) await this.started;
     await this.thread.terminate();
     this.port.close();
   }

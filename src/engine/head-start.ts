@@ -22,6 +22,8 @@ export interface Expected {
 
 interface Habit {
   workers: number;
+  /** The processor time of its long launches. */
+  milliseconds: number;
   kernels: Expected[];
 }
 
@@ -42,7 +44,7 @@ export class HeadStart {
   constructor(threads: number, program?: string) {
     this.key = program && digest(buildStamp(), program);
     this.last = this.key ? readRecord<Habit>("habits", this.key) : undefined;
-    this.crew = new Crew(threads - 1);
+    this.crew = new Crew(threads - 1, this.last?.milliseconds);
     this.crew.muster(this.last?.workers ?? 0);
   }
 
@@ -76,7 +78,9 @@ export class HeadStart {
     const workers = Math.round(
       Math.min(this.workerMilliseconds / milliseconds, milliseconds / MILLISECONDS_PER_WORKER),
     );
-    const habit: Habit = isWorthIt ? { workers, kernels: [...this.launched.values()] } : { workers: 0, kernels: [] };
+    const habit: Habit = isWorthIt
+      ? { workers, milliseconds, kernels: [...this.launched.values()] }
+      : { workers: 0, milliseconds: 0, kernels: [] };
     writeRecord("habits", key, habit);
   }
 }

@@ -13,6 +13,8 @@ import { TextureTable } from "./textures/table.ts";
 
 export interface WorkerStart {
   index: number;
+  /** It stays awake for a moment after a launch. */
+  isBrisk: boolean;
   bell: SharedArrayBuffer;
   port: MessagePort;
 }
@@ -58,13 +60,12 @@ class Servant {
   }
 }
 
-/** The life of a worker thread. */
+/** The life of a worker thread, once it has been briefed. */
 export function serveLaunches(known: readonly Checker[], afterNewKind: (kind: string) => void): void {
-  const { index, port, ...start } = workerData as WorkerStart;
-  const bell = new Bell(start.bell);
+  const { index, isBrisk, port, ...start } = workerData as WorkerStart;
+  const bell = new Bell(start.bell, isBrisk);
   const nextLetter = <Message>(): Message => receiveMessageOnPort(port)?.message;
   parentPort?.postMessage("started");
-  bell.listen("requests", 0, Number.POSITIVE_INFINITY);
   const servant = new Servant(known, index, nextLetter<Workplace>());
   const served = new Set<KernelInstance>();
 
