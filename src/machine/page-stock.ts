@@ -3,8 +3,7 @@ import { availableParallelism } from "node:os";
 import { alignUp } from "../wasm/struct.ts";
 import { type Arena, HUGE_PAGE, PAGE } from "./arena.ts";
 
-/** Of a large demand it holds a share, since much of that is for inputs. */
-const HELD = { whole: 96 * 2 ** 20, share: 0.5, most: 256 * 2 ** 20 };
+const MOST_HELD = 96 * 2 ** 20;
 /** While a launch runs, the stock is filled again by so much at a time. */
 const REFILL = 16 * 2 ** 20;
 /** No page of the stock's range serves twice. */
@@ -42,8 +41,7 @@ export class PageStock {
   }
 
   growTo(bytes: number): void {
-    const held = Math.min(bytes, HELD.most, Math.max(HELD.whole, HELD.share * bytes));
-    const end = this.head + alignUp(held, HUGE_PAGE);
+    const end = this.head + alignUp(Math.min(MOST_HELD, bytes), HUGE_PAGE);
     if (end > this.limit || this.movesLeft === 0) return;
     for (let parts = Math.min(SPARE_CORES, MOST_CHORES - this.chores.size); parts > 0 && this.end < end; parts--)
       this.fillUpTo(this.end + alignUp(Math.ceil((end - this.end) / parts), HUGE_PAGE));
