@@ -107,10 +107,10 @@ export const accessesIn = (blocks: BasicBlock[]): NodeOf<"access">[] =>
 export const calleesOf = ({ blocks }: IrFunction): LinkedFunction[] =>
   blocks.flatMap(({ terminator }) => (terminator.op === "call" ? [terminator.callee] : []));
 
-/** Lanes that jump here are finished at once, and need not wait their turn. */
 export const hasNamedBarrier = ({ blocks }: IrFunction): boolean =>
   blocks.some(
     ({ terminator: { op, inputs } }) => op === "barrier" && !("constant" in inputs[1] && inputs[1].constant === 0n),
   );
 
+/** Lanes that jump here are finished at once, and need not wait their turn. */
 export const onlyExits = (block: BasicBlock): boolean => block.nodes.length === 0 && block.terminator.op === "exit";

@@ -103,15 +103,20 @@ export class Bell {
     const { words } = this;
     const counter = Word[what];
     const known = heard | 0;
-    for (
-      let end = 0;
-      this.spins && (end === 0 || performance.now() < end);
-      end ||= performance.now() + SPIN_MILLISECONDS
-    )
-      for (let look = 0; look < LOOKS_PER_CLOCK; look++) if (Atomics.load(words, counter) !== known) return true;
+    if (this.spins && this.spin(counter, known)) return true;
     Atomics.store(words, counter + 1, 1);
     Atomics.wait(words, counter, known, milliseconds);
     Atomics.store(words, counter + 1, 0);
     return Atomics.load(words, counter) !== known;
+  }
+
+  /** The clock is not read for a counter that has changed already. */
+  private spin(counter: number, known: number): boolean {
+    let end: number | undefined;
+    do {
+      for (let look = 0; look < LOOKS_PER_CLOCK; look++) if (Atomics.load(this.words, counter) !== known) return true;
+      end ??= performance.now() + SPIN_MILLISECONDS;
+    } while (performance.now() < end);
+    return false;
   }
 }

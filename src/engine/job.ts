@@ -1,3 +1,4 @@
+import { isSameSize } from "../findings/dim3.ts";
 import type { Dim3 } from "../findings/finding.ts";
 import type { ArenaHandle } from "../machine/arena.ts";
 import type { KernelFacts } from "../machine/compiled.ts";
@@ -130,8 +131,6 @@ export const positionIn = (linear: number, [x, y]: Dim3): Dim3 => [
   Math.floor(linear / x) % y,
   Math.floor(linear / (x * y)),
 ];
-
-const isSameSize = (a: Dim3, b: Dim3): boolean => a[0] === b[0] && a[1] === b[1] && a[2] === b[2];
 
 export const haveLikeBlocks = (a: BlockShape, b: BlockShape): boolean =>
   isSameSize(a.block, b.block) &&

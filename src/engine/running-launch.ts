@@ -339,7 +339,7 @@ export class LaunchInFlight implements RunningLaunch {
     if (incidents.length > 0 || !this.meter) prepared.forecast = undefined;
     if (this.meter) this.noteEffort(this.meter, incidents.length === 0);
     this.plant.headStart.noteKernel(prepared.key, job, prepared.forecast);
-    const printed = results.some(({ output }) => output.length > 0) ? results.flatMap(({ output }) => output) : [];
+    const printed = results.flatMap(({ output }) => output);
     const result: LaunchResult = {
       death: deathOf(results),
       footprints: [],

@@ -13,7 +13,6 @@ export class Trimmer {
     if (now < this.due) return;
     this.trim ??= koffi.load("libc.so.6").func("int malloc_trim(size_t pad)");
     this.trim(0);
-
     this.due = now + MILLISECONDS_BETWEEN_TRIMS;
   }
 }

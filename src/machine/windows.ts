@@ -1,15 +1,15 @@
 import koffi from "koffi";
 import { hashed } from "../wasm/hashing.ts";
 
-const RECENT = { count: 4096, bits: 12 } as const;
+const RECENT_BITS = 12;
 const NO_VIEW = new DataView(new ArrayBuffer(0));
 
 /** Node 20 caps a buffer at 4 GiB, so a long mapping is seen through windows. Each overlaps the next by `reach` bytes. */
 export class Windows {
   private readonly views = new Map<number, DataView>();
   /** By a hash of their numbers, which is quicker than the map. */
-  private readonly recent: DataView[] = new Array(RECENT.count).fill(NO_VIEW);
-  private readonly recentNumbers = new Int32Array(RECENT.count).fill(-1);
+  private readonly recent: DataView[] = new Array(2 ** RECENT_BITS).fill(NO_VIEW);
+  private readonly recentNumbers = new Int32Array(2 ** RECENT_BITS).fill(-1);
 
   constructor(
     private readonly nativeStart: number,
@@ -19,7 +19,7 @@ export class Windows {
   /** `place` counts from the start of the mapping. */
   around(place: number): DataView {
     const number = (place / this.reach) | 0;
-    const slot = hashed(number, RECENT.bits);
+    const slot = hashed(number, RECENT_BITS);
     return this.recentNumbers[slot] === number ? this.recent[slot] : this.open(number, slot);
   }
 
