@@ -194,6 +194,8 @@ export interface Gpu {
   readonly textures: TextureTable;
   /** Readies the kernels that the program launched when it last ran, and the code that launches them. For a moment with nothing else to do. */
   anticipate(): Promise<void>;
+  /** The symbols of those kernels. */
+  readonly expected: readonly string[];
   /** Links the modules into one program and allocates its variables. Throws `PtxSyntaxError`. */
   load(modules: readonly string[]): Program;
   /** Readies a launch, compiling its kernel if need be, and runs none of it. */

@@ -1,6 +1,6 @@
 import { LANES, PLANE, Status, Strand, Warp } from "../machine/abi.ts";
 import { laneCount } from "../machine/lanes.ts";
-import { waitsForCluster } from "./cluster.ts";
+import { type Cluster, waitsForCluster } from "./cluster.ts";
 import type { Execution } from "./execution.ts";
 import { copyLanes, mergeStrands } from "./strands.ts";
 import { siteOfStrand } from "./waiters.ts";
@@ -11,28 +11,44 @@ export interface NamedBarrier {
   waiting: number[];
 }
 
+/** The statuses that a strand may have when a barrier for the whole block opens. */
+const STILL = (1 << Status.blockBarrier) | (1 << Status.barrier) | (1 << Status.done);
+
 /** Releases the strands of the running block that wait at barriers or for other lanes. */
 export class Barriers {
   constructor(private readonly run: Execution) {}
 
   /** Returns whether anything moved. */
   release(): boolean {
-    const met = this.withStatus(Status.meeting).filter((strand) => this.tryMeeting(strand, false));
-    const passed = this.tryCluster();
-    return this.tryWholeBlock() || this.tryCounted() || met.length > 0 || passed;
+    const { arena, block } = this.run;
+    const present = block.strands.reduce((all, strand) => all | (1 << arena.get(strand, Strand.status)), 0);
+    const has = (status: number): boolean => (present & (1 << status)) !== 0;
+    const met = has(Status.meeting) && this.tryMeetings();
+    const passed = block.cluster !== undefined && this.tryCluster(block.cluster);
+    const areAllWaiting = (present & ~STILL) === 0;
+    return (areAllWaiting && this.tryWholeBlock()) || (has(Status.barrier) && this.tryCounted()) || met || passed;
   }
 
   /** For when nothing can move: if lanes wait for others that are at another instruction, their mask is wrong. */
   breakMeeting(): boolean {
-    const [strand] = this.withStatus(Status.meeting);
+    const [strand] = this.withStatus([Status.meeting]);
     if (strand === undefined) return false;
     this.run.watch.brokenMeeting?.(this.run, strand);
     return this.tryMeeting(strand, true);
   }
 
-  private withStatus(...statuses: number[]): number[] {
-    const { arena, block } = this.run;
-    return block.strands.filter((strand) => statuses.includes(arena.get(strand, Strand.status)));
+  private withStatus(statuses: number[], strands = this.run.block.strands): number[] {
+    const { arena } = this.run;
+    return strands.filter((strand) => statuses.includes(arena.get(strand, Strand.status)));
+  }
+
+  private byWarp(strands: number[]): Map<number, number[]> {
+    const groups = new Map<number, number[]>();
+    for (const strand of strands) {
+      const warp = this.run.arena.get(strand, Strand.warp);
+      groups.set(warp, [...(groups.get(warp) ?? []), strand]);
+    }
+    return groups;
   }
 
   private barrierOf(strand: number): { id: number; threads: number } {
@@ -41,12 +57,16 @@ export class Barriers {
     return { id: arena.get(strand, Strand.barrierId), threads: arena.get(strand, Strand.barrierThreads) };
   }
 
+  private tryMeetings(): boolean {
+    return this.withStatus([Status.meeting]).filter((strand) => this.tryMeeting(strand, false)).length > 0;
+  }
+
   private tryMeeting(strand: number, regardless: boolean): boolean {
     const { arena, kernel } = this.run;
     if (arena.get(strand, Strand.status) !== Status.meeting) return false;
     const warp = arena.get(strand, Strand.warp);
     const { kind, stagedPlanes = 0, ordersMemory } = siteOfStrand(this.run, strand).meeting ?? {};
-    const candidates = this.withStatus(Status.meeting).filter(
+    const candidates = this.withStatus([Status.meeting]).filter(
       (other) => arena.get(other, Strand.warp) === warp && siteOfStrand(this.run, other).meeting?.kind === kind,
     );
     const group = new Set([strand]);
@@ -76,9 +96,9 @@ export class Barriers {
     return true;
   }
 
-  private tryCluster(): boolean {
+  private tryCluster(cluster: Cluster): boolean {
     const { run } = this;
-    const passing = run.block.cluster?.attend(run.block.strands.filter((strand) => waitsForCluster(run, strand))) ?? [];
+    const passing = cluster.attend(run.block.strands.filter((strand) => waitsForCluster(run, strand)));
     if (passing.length > 0) this.wake(passing);
     return passing.length > 0;
   }
@@ -86,8 +106,8 @@ export class Barriers {
   /** Threads that have exited take no part. */
   private tryWholeBlock(): boolean {
     const { run } = this;
-    const waiting = this.withStatus(Status.blockBarrier, Status.barrier);
-    if (waiting.length === 0 || waiting.length + this.withStatus(Status.done).length < run.block.strands.length)
+    const waiting = this.withStatus([Status.blockBarrier, Status.barrier]);
+    if (waiting.length === 0 || waiting.length + this.withStatus([Status.done]).length < run.block.strands.length)
       return false;
     const barriers = waiting.map((strand) => this.barrierOf(strand));
     if (barriers.some(({ id, threads }) => id !== barriers[0].id || threads !== 0)) return false;
@@ -102,8 +122,10 @@ export class Barriers {
   private tryCounted(): boolean {
     const { arena, block, kernel, watch } = this.run;
     let moved = false;
+    const waiting = this.byWarp(this.withStatus([Status.barrier]));
     for (const warp of block.warps) {
-      const strands = this.withStatus(Status.barrier).filter((strand) => arena.get(strand, Strand.warp) === warp);
+      // A barrier that has just opened may have woken them.
+      const strands = this.withStatus([Status.barrier], waiting.get(warp) ?? []);
       const lanes = strands.reduce((all, strand) => all | arena.get(strand, Strand.waiting), 0);
       if (strands.length === 0 || lanes !== arena.get(warp, Warp.alive)) continue;
       const { id, threads } = this.barrierOf(strands[0]);
@@ -134,6 +156,7 @@ export class Barriers {
   private reduce(strands: number[]): void {
     const { arena } = this.run;
     const reducing = strands.filter((strand) => siteOfStrand(this.run, strand).barrier?.mode !== "sync");
+    if (reducing.length === 0) return;
     const count = (field: typeof Strand.ballot): number =>
       reducing.reduce((sum, strand) => sum + laneCount(arena.get(strand, field)), 0);
     const [yes, all] = [count(Strand.ballot), count(Strand.waiting)];

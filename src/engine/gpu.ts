@@ -103,6 +103,10 @@ class VirtualGpu implements Gpu {
     void this.drill.hold();
   }
 
+  get expected(): string[] {
+    return this.plant.headStart.kernels.map(({ symbol }) => symbol);
+  }
+
   load(modules: readonly string[]): Program {
     const program = new LoadedProgram(modules, this.memory, this.options.isUserFile);
     this.programs.push(program);

@@ -3,6 +3,7 @@ import { digest, readRecord, writeRecord } from "../cache/store.ts";
 import { Crew } from "./crew.ts";
 import type { Forecast } from "./effort.ts";
 import type { BlockShape } from "./job.ts";
+import type { PreparedKernel } from "./kernel-store.ts";
 
 /** Less work than this takes no longer than optimising a kernel. */
 const WORTH_A_START_MS = 15;
@@ -15,6 +16,7 @@ const MOST_KERNELS = 8;
 /** A kernel, by its key in the cache, and how it was launched. */
 export interface Expected {
   key: string;
+  symbol: string;
   shape: BlockShape;
   /** For a block of its first launch. */
   forecast?: Forecast;
@@ -59,10 +61,15 @@ export class HeadStart {
   }
 
   /** At the end of each launch. */
-  noteKernel(key: string, shape: BlockShape, forecast: Forecast | undefined): void {
+  noteKernel({ key, kernel, forecast }: Pick<PreparedKernel, "key" | "kernel" | "forecast">, shape: BlockShape): void {
     if (this.launched.size >= MOST_KERNELS || this.launched.has(key)) return;
     const { block, dynamicSharedBytes, stackBytes } = shape;
-    this.launched.set(key, { key, shape: { block, dynamicSharedBytes, stackBytes, era: 0 }, forecast });
+    this.launched.set(key, {
+      key,
+      symbol: kernel.symbol,
+      shape: { block, dynamicSharedBytes, stackBytes, era: 0 },
+      forecast,
+    });
   }
 
   /** Processor time that a long launch took, and how many workers it could have used. */

@@ -15,7 +15,7 @@ import { hasFusedMultiplyAdd } from "./wasm-host.ts";
 
 export interface PreparedKernel {
   kernel: ProgramKernel;
-  /** In the cache. */
+  /** All that its code depends on. */
   key: string;
   image: KernelImage;
   symbols: number;
@@ -40,9 +40,13 @@ export interface PreparedKernel {
 /** Workers know an image by its number, whichever store it is from. */
 let imageCount = 0;
 
-type Common = Omit<Variant, "rowLanes" | "block" | "plugins" | "checked">;
+type Shape = Pick<Variant, "rowLanes" | "block">;
+type Common = Omit<Variant, keyof Shape | "plugins" | "checked">;
+type Start = Pick<PreparedKernel, "image" | "forecast">;
 
-function shapeOf([x, y, z]: Dim3): Pick<Variant, "rowLanes" | "block"> {
+const nameOf = ({ block, rowLanes }: Shape): string => block + rowLanes;
+
+function shapeOf([x, y, z]: Dim3): Shape {
   if (x % LANES === 0) return { rowLanes: LANES, block: "rows" };
   if (y === 1 && z === 1) return { rowLanes: LANES, block: "line" };
   const wholeRows = [4, 8, 16].includes(x) && (z === 1 || (x * y) % LANES === 0);
@@ -52,7 +56,7 @@ function shapeOf([x, y, z]: Dim3): Pick<Variant, "rowLanes" | "block"> {
 /** Compiles each kernel when it is first launched in a shape, and keeps the result in memory and on disk. */
 export class KernelStore {
   private readonly prepared = new Map<ProgramKernel, Map<string, PreparedKernel>>();
-  private readonly expected = new Map<string, Pick<PreparedKernel, "image" | "forecast">>();
+  private readonly expected = new Map<string, Start>();
   private readonly common: Common;
 
   constructor(
@@ -74,14 +78,13 @@ export class KernelStore {
 
   get(kernel: ProgramKernel, block: Dim3): PreparedKernel | Promise<PreparedKernel> {
     const shape = shapeOf(block);
-    const key = shape.block + shape.rowLanes;
-    return this.prepared.get(kernel)?.get(key) ?? this.prepare(kernel, key, this.variantOf(kernel, shape));
+    return this.prepared.get(kernel)?.get(nameOf(shape)) ?? this.obtain(kernel, this.variantOf(kernel, shape));
   }
 
   /** Loads a kernel that is likely to be launched, if the cache has it, and has V8 optimise it meanwhile. */
   async expect(key: string, forecast: Forecast | undefined): Promise<KernelImage | undefined> {
     const { withEagerTiering } = await import("./eager-tiering.ts");
-    const cached = this.usesDisk ? readRecord<CompiledKernel>("kernels", key) : undefined;
+    const cached = this.cached(key);
     const image = cached && this.imageOf({ ...cached, wasm: withEagerTiering(cached.wasm) });
     if (image) this.expected.set(key, { image, forecast });
     return image;
@@ -91,22 +94,33 @@ export class KernelStore {
     return this.options.cachesKernels === true && !this.options.debug;
   }
 
+  private cached(key: string): CompiledKernel | undefined {
+    return this.usesDisk ? readRecord("kernels", digest(key)) : undefined;
+  }
+
   private imageOf({ facts, wasm }: CompiledKernel): KernelImage {
     return { id: imageCount++, module: new WebAssembly.Module(wasm as BufferSource), facts };
   }
 
-  private variantOf({ symbol }: ProgramKernel, shape: Pick<Variant, "rowLanes" | "block">): Variant {
+  private variantOf({ symbol }: ProgramKernel, shape: Shape): Variant {
     const checked = this.options.checksKernel?.(symbol) ?? true;
     const plugins = this.plugins.filter(({ upkeep }) => checked || upkeep).map(({ name }) => name);
     return { ...this.common, ...shape, checked, plugins };
   }
 
-  private async prepare(kernel: ProgramKernel, shape: string, variant: Variant): Promise<PreparedKernel> {
-    const { program } = kernel;
+  private obtain(kernel: ProgramKernel, variant: Variant): PreparedKernel | Promise<PreparedKernel> {
     const key = keyOf(kernel, variant);
     const expected = this.expected.get(key);
-    const image = expected?.image ?? this.imageOf(await this.compiled(kernel, variant, key));
     this.expected.delete(key);
+    if (expected) return this.prepare(kernel, variant, key, expected);
+    const prepare = (compiled: CompiledKernel): PreparedKernel =>
+      this.prepare(kernel, variant, key, { image: this.imageOf(compiled) });
+    const cached = this.cached(key);
+    return cached ? prepare(cached) : this.compile(kernel, variant, key).then(prepare);
+  }
+
+  private prepare(kernel: ProgramKernel, variant: Variant, key: string, { image, forecast }: Start): PreparedKernel {
+    const { program } = kernel;
     const { facts } = image;
     const accesses = facts.sites.flatMap(({ access }) => (access && mayBeIn(access, "global") ? access : []));
     const addresses = facts.symbols.map((index) => program.allocationOf(program.linked.variables[index]).address);
@@ -114,7 +128,7 @@ export class KernelStore {
       kernel,
       key,
       image,
-      forecast: expected?.forecast,
+      forecast,
       symbols: this.memory.table(addresses),
       usesCluster: facts.reachesPeers || facts.sites.some(({ barrier }) => barrier?.mode.startsWith("cluster")),
       spawns: facts.sites.some(({ service }) => service?.modifiers[0] === "runtime"),
@@ -125,15 +139,13 @@ export class KernelStore {
       rowLanes: variant.rowLanes,
       checked: variant.checked,
     };
-    this.prepared.set(kernel, (this.prepared.get(kernel) ?? new Map()).set(shape, prepared));
+    this.prepared.set(kernel, (this.prepared.get(kernel) ?? new Map()).set(nameOf(variant), prepared));
     return prepared;
   }
 
-  private async compiled({ program, linked }: ProgramKernel, variant: Variant, key: string): Promise<CompiledKernel> {
+  private async compile({ program, linked }: ProgramKernel, variant: Variant, key: string): Promise<CompiledKernel> {
     const { usesDisk } = this;
     const { debug } = this.options;
-    const cached = usesDisk ? readRecord<CompiledKernel>("kernels", key) : undefined;
-    if (cached) return cached;
     const [{ compileKernel }, ...codes] = await Promise.all([
       import("../compiler/compile.ts"),
       ...this.plugins.flatMap(({ code, upkeep }) => (variant.checked ? code() : (upkeep?.() ?? []))),
@@ -147,10 +159,10 @@ export class KernelStore {
         ...debug,
       }),
     );
-    if (usesDisk) writeRecord("kernels", key, compiled);
+    if (usesDisk) writeRecord("kernels", digest(key), compiled);
     return compiled;
   }
 }
 
 const keyOf = ({ program, symbol }: ProgramKernel, variant: Variant): string =>
-  digest(JSON.stringify([buildStamp(), program.digest, symbol, variant]));
+  JSON.stringify([buildStamp(), program.digest, symbol, variant]);

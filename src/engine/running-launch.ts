@@ -338,7 +338,7 @@ export class LaunchInFlight implements RunningLaunch {
     if (incidents.length > 0) log.add(incidents, this.circumstances(more));
     if (incidents.length > 0 || !this.meter) prepared.forecast = undefined;
     if (this.meter) this.noteEffort(this.meter, incidents.length === 0);
-    this.plant.headStart.noteKernel(prepared.key, job, prepared.forecast);
+    this.plant.headStart.noteKernel(prepared, job);
     const printed = results.flatMap(({ output }) => output);
     const result: LaunchResult = {
       death: deathOf(results),

@@ -1,4 +1,4 @@
-import koffi from "koffi";
+import { libc } from "../machine/libc.ts";
 
 const MILLISECONDS_BETWEEN_TRIMS = 200;
 
@@ -11,7 +11,7 @@ export class Trimmer {
   trimIfDue(now: number): void {
     this.due ??= now + MILLISECONDS_BETWEEN_TRIMS;
     if (now < this.due) return;
-    this.trim ??= koffi.load("libc.so.6").func("int malloc_trim(size_t pad)");
+    this.trim ??= libc.func("int malloc_trim(size_t pad)");
     this.trim(0);
     this.due = now + MILLISECONDS_BETWEEN_TRIMS;
   }

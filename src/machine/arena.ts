@@ -2,10 +2,10 @@ import koffi from "koffi";
 import type { Field } from "../wasm/struct.ts";
 import { MAX_WORKERS } from "./abi.ts";
 import { ARENA_BYTES, Ledger } from "./ledger.ts";
+import { libc } from "./libc.ts";
 import { Vacancies } from "./vacancies.ts";
 import { Windows } from "./windows.ts";
 
-const libc = koffi.load("libc.so.6");
 const mmap = libc.func("int64_t mmap(int64_t address, size_t length, int protection, int flags, int file, int64_t at)");
 const munmap = libc.func("int munmap(int64_t address, size_t length)");
 const mremap = libc.func("int64_t mremap(int64_t address, size_t length, size_t newLength, int flags, int64_t to)");

@@ -25,6 +25,7 @@ export class Module {
   readonly #readCode: () => DeviceCode;
   /** Each device has its own variables. */
   readonly #programs = new Map<number, Program>();
+  readonly #names = new Map<string, string>();
   #code: DeviceCode | undefined;
   /** Read before any device needed it. */
   #unclaimed: Program | undefined;
@@ -65,14 +66,24 @@ export class Module {
     }
   }
 
-  /** Does now, and for any one kernel, what its first launch would have to. */
+  /** Does now what first launches would have to: for the kernels that are expected, or else for any one. */
   readAhead(device: Device): void {
     this.survey();
-    const program = this.#unclaimed;
-    const kernel = program?.digest && program.kernel(program.kernelSymbols()[0]);
-    if (!kernel || !this.#code?.hasCubin) return;
-    const facts = factsOf(kernel, shortName(kernel.symbol), this.#code);
-    checkLaunch({ kernel: facts, grid: [1, 1, 1], block: [1, 1, 1], dynamicSharedBytes: 0 }, device);
+    const [program, code] = [this.#unclaimed, this.#code];
+    if (!program?.digest || !code?.hasCubin) return;
+    const { expected } = this.#gpu;
+    for (const symbol of expected.length > 0 ? expected : program.kernelSymbols().slice(0, 1)) {
+      const kernel = code.resources(symbol) && program.kernel(symbol);
+      if (!kernel) continue;
+      const facts = factsOf(kernel, this.nameOf(symbol), code);
+      checkLaunch({ kernel: facts, grid: [1, 1, 1], block: [1, 1, 1], dynamicSharedBytes: 0 }, device);
+    }
+  }
+
+  nameOf(symbol: string): string {
+    const name = this.#names.get(symbol) ?? shortName(symbol);
+    this.#names.set(symbol, name);
+    return name;
   }
 
   reset(ordinal: number): void {
@@ -149,7 +160,7 @@ export class KernelEntry {
 
   #load(call: Caller, context: Context): LoadedKernel {
     const symbol = this.readSymbol();
-    const name = shortName(symbol);
+    const name = this.module.nameOf(symbol);
     const code = this.module.code(name);
     const kernel = this.module.program(call, context, name).kernel(symbol);
     if (!kernel) throw new Failure("cudaErrorInvalidDeviceFunction", kernelNotCompiled(name));

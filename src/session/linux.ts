@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import koffi from "koffi";
+import { libc } from "../machine/libc.ts";
 
 /** System call numbers on x86-64. */
 export const Syscall = {
@@ -15,7 +16,6 @@ export const Syscall = {
 
 export const Mapping = { shared: 0x1, private: 0x2, fixed: 0x10, anonymous: 0x20, noReserve: 0x4000 } as const;
 
-const libc = koffi.load("libc.so.6");
 const native = libc.func("long syscall(long, long, long, long, long, long, long)");
 
 const memfdCreate = libc.func("int memfd_create(const char *, unsigned int)");

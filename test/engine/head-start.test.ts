@@ -12,7 +12,7 @@ const shape = { block: [256, 1, 1] as [number, number, number], dynamicSharedByt
 
 function runFor(program: string, milliseconds: number): string[] {
   const headStart = new HeadStart(1, program);
-  headStart.noteKernel("kernel", shape, undefined);
+  headStart.noteKernel({ key: "kernel", kernel: { symbol: "kernel" } }, shape);
   headStart.noteWork(milliseconds, 8);
   headStart.remember();
   return headStart.kernels.map(({ key }) => key);

@@ -146,12 +146,14 @@ export class Batch {
   }
 }
 
+const NONE_COMMITTED: readonly number[] = Array.from({ length: LANES }, () => 0);
+
 /** One warp's operations of one kind. */
 export class Queue {
   lastWait: Wait | undefined;
   /** The next waits are shown to these, until they return true. */
   watchers: ((wait: Wait) => boolean)[] = [];
-  private committed: readonly number[] = Array.from({ length: LANES }, () => 0);
+  private committed: readonly number[] = NONE_COMMITTED;
   private last: Link = { lanes: 0 };
   private open: Batch | undefined;
   /** By site, the copies that are being made and that an mbarrier is about to count. */
@@ -182,7 +184,7 @@ export class Queue {
   }
 
   commit(lanes: number): void {
-    this.committed = Array.from(this.committed, (groups, lane) => groups + ((lanes >> lane) & 1));
+    this.committed = this.committed.map((groups, lane) => groups + ((lanes >> lane) & 1));
     this.open = undefined;
   }
 

@@ -38,6 +38,7 @@ export class BlockOrder {
   readonly fenced: Record<Scope, Holdings>;
   readonly seen: Record<Scope, Holdings>;
   readonly heard: Holdings;
+  readonly all: readonly Holdings[];
   readonly sharedChannels: Channels = new Map();
   /** For each channel, the releases to it from this block. */
   readonly released = new Map<Channel, Knowledge>();
@@ -64,10 +65,7 @@ export class BlockOrder {
     });
     [this.known, this.heard] = [new Holdings(order, strict), new Holdings(order, loose)];
     [this.fenced, this.seen] = [byScope(), byScope()];
-  }
-
-  get all(): Holdings[] {
-    return [this.known, this.heard, ...Object.values(this.fenced), ...Object.values(this.seen)];
+    this.all = [this.known, this.heard, ...Object.values(this.fenced), ...Object.values(this.seen)];
   }
 
   sectionsOf(thread: number): Section[] {
