@@ -25,11 +25,12 @@ export function hurryOptimiser(): void {
   }
 }
 
-/** For a run that keeps many small objects: V8 would answer that with ever more room for garbage. */
-export function keepHeapSmall(): void {
+/** V8 would answer a few long-lived objects with 32 MB for young ones on each thread, which saves a run no time. */
+export const stopYoungHeapGrowing = (): void =>
   setV8Flag("--semi-space-growth-factor=1", "--semi-space-growth-factor=2");
-  setV8Flag("--heap-growing-percent=20", "--heap-growing-percent=0");
-}
+
+/** For a run that keeps many small objects: V8 would answer that with ever more room for garbage. */
+export const keepHeapSmall = (): void => setV8Flag("--heap-growing-percent=20", "--heap-growing-percent=0");
 
 const oppositeOf = (flag: string): string =>
   `${flag.startsWith("--no-") ? flag.replace("no-", "") : flag.replace("--", "--no-")} ${IMPLIED[flag] ?? ""}`;

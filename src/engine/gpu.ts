@@ -1,3 +1,4 @@
+import { stopYoungHeapGrowing } from "../cache/v8-flags.ts";
 import type { LineRuns } from "../findings/coverage.ts";
 import type { Finding } from "../findings/finding.ts";
 import type { Unchecked } from "../findings/report.ts";
@@ -48,6 +49,7 @@ class VirtualGpu implements Gpu {
   private drill: Drill | undefined;
 
   constructor(private readonly options: GpuOptions) {
+    stopYoungHeapGrowing();
     this.arena = Arena.create(createWasmMemory(), options.debug !== undefined);
     const { arena, textures } = this;
     const { checkers, device, headStart = new HeadStart(1) } = options;
