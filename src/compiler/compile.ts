@@ -11,6 +11,7 @@ import { ModuleBuilder } from "../wasm/builder.ts";
 import { encode } from "../wasm/encode.ts";
 import type { Library } from "../wasm/module.ts";
 import { print } from "../wasm/print.ts";
+import { i64 } from "../wasm/wat.ts";
 import { dropUnusedResults, numberBlindAtomics } from "./analysis/blind-atomics.ts";
 import { gridStrideLoops } from "./analysis/grid-stride.ts";
 import { findHomes } from "./analysis/homes.ts";
@@ -116,6 +117,11 @@ function generate(
   exportEntryPoints(module, hooks, functionName(kernel), costPerTurn(functions[0]));
   module.own("endLeases", {}, undefined, (f) => f.emit(...context.leaseEnds));
   module.export("endLeases");
+  module.own("gatherSites", { sites: "f64" }, undefined, (f, { sites }) => {
+    const theirs = f.let("i64", i64.fromNumber(sites));
+    for (const each of hooks) each.gatherSites?.(f, theirs);
+  });
+  module.export("gatherSites");
   const blindPlans = blindAtomics.map((access) => inSpace(uncheckedPlan(access, false, context), "global"));
   if (blindPlans.length > 0) exportClearBacklog(module, blindPlans);
 

@@ -43,6 +43,8 @@ export interface CodeHooks {
   /** For the lanes of an access that lie in one space. Undefined leaves them unchecked. */
   access?(site: number, facts: AccessFacts, space: Exclude<Space, "generic">): AccessHooks | undefined;
   function?(context: FunctionContext): FunctionHooks;
+  /** On the main thread: moves what belongs to the launch from a worker's table of site records into its own. */
+  gatherSites?(f: FunctionBuilder, theirs: I64): void;
   blockStart?(f: FunctionBuilder, block: I64): void;
   warpStart?(f: FunctionBuilder, warp: I64): void;
   /** All living threads wait at one plain barrier. `handBack` leaves it to the engine, which calls `Watch.barrier`. */

@@ -52,8 +52,8 @@ export interface Watch {
   /** The thread takes up a launch, and puts it down, perhaps for another. */
   enter?(run: Execution): void;
   leave?(run: Execution): void;
-  /** Takes what belongs to this launch out of a table of site records: the thread's own, or on the main thread a worker's. */
-  takeSites?(run: Execution, sites: number): void;
+  /** Takes what belongs to this launch out of the thread's site records. A worker that is through leaves that to `CodeHooks.gatherSites`. */
+  takeSites?(run: Execution): void;
   /** Plain data for `Inspection.end`. */
   finish?(run: Execution): unknown;
   /** A service has used the values in memory, for one lane. */

@@ -51,6 +51,10 @@ export class Crew {
     }
   }
 
+  release(): void {
+    for (const hand of this.hands) hand.release();
+  }
+
   /** Gives workers, which may start before there is a GPU, the one that they work for. */
   attach(workplace: Workplace): void {
     this.workplace = workplace;

@@ -25,7 +25,7 @@ import { LaunchInFlight, type Plant } from "./running-launch.ts";
 import { TextureTable } from "./textures/table.ts";
 import { ThreadNumbers } from "./thread-numbers.ts";
 import { Trimmer } from "./trim.ts";
-import { createWasmMemory } from "./wasm-host.ts";
+import { createWasmMemory, enableWasmFeatures } from "./wasm-host.ts";
 import { Workspaces } from "./workspace.ts";
 
 const outsideFocus = (kernel: string): Text => ({
@@ -49,10 +49,12 @@ class VirtualGpu implements Gpu {
   private drill: Drill | undefined;
 
   constructor(private readonly options: GpuOptions) {
+    const { checkers, device, headStart = new HeadStart(1) } = options;
+    enableWasmFeatures();
     stopYoungHeapGrowing();
+    headStart.crew.release();
     this.arena = Arena.create(createWasmMemory(), options.debug !== undefined);
     const { arena, textures } = this;
-    const { checkers, device, headStart = new HeadStart(1) } = options;
     const plugins = withServices(checkers);
     const memory = new AddressSpace(arena, (size) => headStart.noteAllocation(size));
     const store = new KernelStore(plugins, memory, options);

@@ -39,7 +39,7 @@ export class Hand {
   /** For each kernel that it has, the edition of the job that it was sent last. */
   private readonly editions = new Map<number, number | undefined>();
   private texturesVersion = -1;
-  private isBriefed = false;
+  private isReleased = false;
   private answers = 0;
   private failure: unknown;
 
@@ -58,11 +58,16 @@ export class Hand {
     [this.thread, this.port] = [thread, port1];
   }
 
-  /** Before anything else. */
-  brief(workplace: Workplace): void {
-    this.isBriefed = true;
-    this.send(workplace);
+  /** Lets it load its code, once V8's flags are final. */
+  release(): void {
+    this.isReleased = true;
     this.bell.ring("requests");
+  }
+
+  /** Before any other letter. */
+  brief(workplace: Workplace): void {
+    this.send(workplace);
+    this.release();
   }
 
   rehearse(image: KernelImage, shape: BlockShape): void {
@@ -70,13 +75,23 @@ export class Hand {
     this.bell.ring("requests");
   }
 
-  offer(image: KernelImage, job: Job, table: TextureTable): void {
+  /** Wakes it ahead of an offer. */
+  announce(image: KernelImage, job: Job, table: TextureTable): void {
+    this.inform(image, job, table);
+    this.bell.ring("requests");
+  }
+
+  /** Sends what it lacks to run a job. */
+  private inform(image: KernelImage, job: Job, table: TextureTable): void {
     const hasTextures = this.texturesVersion === table.version;
-    if (!hasTextures || this.editions.get(image.id) !== job.edition) {
-      this.send({ image: this.nameOf(image), job, textures: hasTextures ? undefined : table.snapshot() });
-      this.editions.set(image.id, job.edition);
-      this.texturesVersion = table.version;
-    }
+    if (hasTextures && this.editions.get(image.id) === job.edition) return;
+    this.send({ image: this.nameOf(image), job, textures: hasTextures ? undefined : table.snapshot() });
+    this.editions.set(image.id, job.edition);
+    this.texturesVersion = table.version;
+  }
+
+  offer(image: KernelImage, job: Job, table: TextureTable): void {
+    this.inform(image, job, table);
     this.lastLaunch = job.launchNumber;
     this.isEngaged = true;
     this.bell.offer(image.id, job);
@@ -108,10 +123,10 @@ export class Hand {
     };
   }
 
-  /** Once briefed, it finishes starting first: ending a worker while it loads koffi aborts the whole process. */
+  /** Once released, it finishes starting first: ending a worker while it loads koffi aborts the whole process. */
   async stop(): Promise<void> {
     this.thread.ref();
-    if (this.isBriefed) await this.started;
+    if (this.isReleased) await this.started;
     await this.thread.terminate();
     this.port.close();
   }

@@ -28,6 +28,7 @@ export interface PreparedKernel {
   writtenRoots: Root[];
   /** Some come from no root, and may lead anywhere. */
   hasStrayPointers: boolean;
+  hasBlindAtomics: boolean;
   usesCluster: boolean;
   /** It calls the device runtime, and so may launch kernels. */
   spawns: boolean;
@@ -135,6 +136,7 @@ export class KernelStore {
       globalRoots: [...new Set(accesses.flatMap(({ roots }) => roots))],
       writtenRoots: [...new Set(accesses.flatMap(({ kind, roots }) => (kind === "load" ? [] : roots)))],
       hasStrayPointers: accesses.some(({ roots, constant }) => !constant && roots.length === 0),
+      hasBlindAtomics: accesses.some(({ blind }) => blind),
       siteTables: new Set<number>(),
       rowLanes: variant.rowLanes,
       checked: variant.checked,

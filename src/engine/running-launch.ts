@@ -101,15 +101,15 @@ export class LaunchInFlight implements RunningLaunch {
   advance(): Progress | Promise<Progress> {
     this.enter();
     this.stopwatch.resume();
-    this.orderPages();
     const { forecast } = this.prepared;
     const isKnownLong = !this.meter && forecast !== undefined && forecast.work * this.job.blocks > 2 * FIRST_SLICE;
+    if (isKnownLong) this.startMeter();
+    this.orderPages();
     const standing = isKnownLong ? "moving" : this.share.advance(FIRST_SLICE);
     if (standing === "over" && !this.meter) return { state: "finished", result: this.finish() };
-    if (!this.meter) this.plant.crew.noteStarted();
-    this.meter ??= new Meter();
+    const meter = this.meter ?? this.startMeter();
     this.lastTurn = performance.now();
-    return this.stretch(this.meter, standing) ?? this.runLong(this.meter);
+    return this.stretch(meter, standing) ?? this.runLong(meter);
   }
 
   abandon(cause: "deadlock" | "hang" | "interrupted", more?: Addendum): LaunchResult {
@@ -177,11 +177,19 @@ export class LaunchInFlight implements RunningLaunch {
     this.rollCall?.dismiss();
   }
 
-  /** The stock moves pages, so it serves a launch only until workers join it. */
+  private startMeter(): Meter {
+    this.plant.crew.noteStarted();
+    this.meter = new Meter();
+    return this.meter;
+  }
+
+  /** The stock moves pages, so it serves a launch only until workers join it. Meanwhile they can wake and read of it. */
   private orderPages(): void {
-    const { memory } = this.plant;
+    const { memory, textures } = this.plant;
     memory.stock.cancelOrders();
     if (memory.stock.bytes === 0 || threadNumbersOf(this.job) < MANY_THREADS || this.plant.crew.isAtWork) return;
+    for (const hand of this.meter ? this.volunteers(this.meter) : [])
+      hand.announce(this.prepared.image, this.job, textures);
     memory.expectWrites(new Set(this.prepared.writtenRoots.flatMap((root) => this.resolve(root) ?? [])));
   }
 
@@ -250,21 +258,24 @@ export class LaunchInFlight implements RunningLaunch {
     return scheduler.turnover === 0 ? this.prepared.forecast?.flows === true : scheduler.isFlowing;
   }
 
-  private callInWorkers(meter: Meter): void {
-    const { crew, log, textures } = this.plant;
-    const { image } = this.prepared;
-    if (this.helping.length === crew.size || image.facts.serial) return;
-    if ((this.job.isInOrder && !this.isFlowing) || this.inspections.needsOneThread) return;
-    for (const incident of this.share.run.incidents.values()) if (log.kindOf(incident).needsOneThread) return;
+  /** The workers that it should be offered to now. */
+  private volunteers(meter: Meter): Hand[] {
+    const { crew, log } = this.plant;
+    if (this.helping.length === crew.size || this.prepared.image.facts.serial) return [];
+    if ((this.job.isInOrder && !this.isFlowing) || this.inspections.needsOneThread) return [];
+    for (const incident of this.share.run.incidents.values()) if (log.kindOf(incident).needsOneThread) return [];
     const blocksLeft = this.job.blocks - this.share.scheduler.batches.claimed();
     const volunteers = crew.volunteers(this.job, blocksLeft, this.perBlock(meter));
+    if (volunteers.length > 0) this.settleEdition();
+    return volunteers;
+  }
+
+  private callInWorkers(meter: Meter): void {
+    const volunteers = this.volunteers(meter);
     if (volunteers.length === 0) return;
     if (!this.deferred) this.goParallel();
-    this.settleEdition();
-    for (const hand of volunteers) {
-      hand.offer(image, this.job, textures);
-      this.helping.push(hand);
-    }
+    for (const hand of volunteers) hand.offer(this.prepared.image, this.job, this.plant.textures);
+    this.helping.push(...volunteers);
   }
 
   /** Briefs may change whenever the launch is taken up again. */
@@ -279,7 +290,7 @@ export class LaunchInFlight implements RunningLaunch {
     const { arena } = this.plant;
     this.share.goParallel();
     if (this.job.isInOrder) this.rollCall = new RollCall(this.share);
-    this.deferred = deferrableAllocations(this.prepared.image.facts, this.resolve);
+    this.deferred = this.prepared.hasBlindAtomics ? deferrableAllocations(this.prepared.image.facts, this.resolve) : [];
     for (const { region } of this.deferred) arena.set(region, Region.defersAtomics, 1);
   }
 
@@ -290,7 +301,7 @@ export class LaunchInFlight implements RunningLaunch {
       const answer = helping[0].collect(milliseconds);
       if (answer === undefined) return false;
       if (!answer) continue;
-      this.share.takeSites(answer.sites);
+      this.share.kernel.exports.gatherSites(answer.sites);
       this.prepared.siteTables.add(answer.sites);
       if (answer.news) helped.push(answer.news);
     }

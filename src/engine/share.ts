@@ -51,8 +51,8 @@ export class Share {
   /** Runs about this many warp instructions. */
   advance(work: number): Standing {
     const { control, scheduler, run } = this;
-    const halt = HALTS[Atomics.load(control, Control.halt) - 1];
-    if (halt && !scheduler.isOver) scheduler.abandon(halt);
+    const halt = Atomics.load(control, Control.halt);
+    if (halt > 0 && !scheduler.isOver) scheduler.abandon(HALTS[halt - 1]);
     const standing = scheduler.advance(work);
     if (run.death) Atomics.store(control, Control.died, 1);
     return standing;
@@ -66,12 +66,7 @@ export class Share {
   /** Puts it down unfinished. */
   leave(): void {
     this.close();
-    this.takeSites(this.kernel.sites);
-  }
-
-  /** Empties its own site records, or those of a worker that is through. */
-  takeSites(sites: number): void {
-    this.run.watch.takeSites?.(this.run, sites);
+    this.run.watch.takeSites?.(this.run);
   }
 
   private close(): void {

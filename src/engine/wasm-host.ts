@@ -40,7 +40,7 @@ const RELAXED_MADD = [
 ];
 
 /** Turns on what generated code needs, for the whole process. */
-function enableWasmFeatures(): void {
+export function enableWasmFeatures(): void {
   for (const { flag, until } of FLAGS) if (NODE_MAJOR < until) setV8Flag(flag);
 }
 

@@ -30,8 +30,8 @@ const kindOf = ({ plugins, waitsForBlocks }: KernelFacts): string =>
 class Servant {
   private readonly textures = new TextureTable();
   private readonly executor: Executor;
-  /** For each kernel, the last that it was told of. */
-  private readonly jobs = new Map<number, Job>();
+  /** For each kernel, a share of a launch like the last that it was told of, made while there was time. */
+  private readonly next = new Map<number, Share>();
 
   constructor(known: readonly Checker[], index: number, { arena, machine }: Workplace) {
     const plugins = withServices(known.filter(({ name }) => machine.checkers.includes(name)));
@@ -45,13 +45,20 @@ class Servant {
     );
     if ("shape" in letter) return kernel.rehearse(letter.shape);
     if (letter.textures) this.textures.restore(letter.textures);
-    this.jobs.set(kernel.image.id, letter.job);
+    this.standBy(kernel, letter.job);
+  }
+
+  standBy(kernel: KernelInstance, job: Job): void {
+    this.next.set(kernel.image.id, this.executor.begin(kernel, { ...job }));
   }
 
   run({ image, launchNumber, firstThread, oldestThread }: Offer): Share {
     const { executor } = this;
-    const job = { ...(this.jobs.get(image) as Job), launchNumber, firstThread, oldestThread };
-    const share = executor.begin(executor.instanceOf(image), job);
+    const share = this.next.get(image) as Share;
+    const { job } = share.run;
+    job.launchNumber = launchNumber;
+    job.firstThread = firstThread;
+    job.oldestThread = oldestThread;
     executor.enter(share);
     share.goParallel();
     if (job.isInOrder) new RollCall(share).work(WORK_BETWEEN_ANSWERS, () => executor.enter(share));
@@ -60,12 +67,14 @@ class Servant {
   }
 }
 
-/** The life of a worker thread, once it has been briefed. */
+/** The life of a worker thread, once it has been released. */
 export function serveLaunches(known: readonly Checker[], afterNewKind: (kind: string) => void): void {
   const { index, isBrisk, port, ...start } = workerData as WorkerStart;
   const bell = new Bell(start.bell, isBrisk);
   const nextLetter = <Message>(): Message => receiveMessageOnPort(port)?.message;
   parentPort?.postMessage("started");
+  for (let rings = bell.rings("requests"); bell.letters === 0; rings++)
+    bell.listen("requests", rings, Number.POSITIVE_INFINITY);
   const servant = new Servant(known, index, nextLetter<Workplace>());
   const served = new Set<KernelInstance>();
 
@@ -81,6 +90,7 @@ export function serveLaunches(known: readonly Checker[], afterNewKind: (kind: st
       const news = share.finish();
       if (news) port.postMessage(news);
       bell.answer(share.kernel.sites, news !== undefined);
+      servant.standBy(share.kernel, share.run.job);
       if (index === 1 && !served.has(share.kernel)) afterNewKind(kindOf(share.kernel.facts));
       served.add(share.kernel);
     }

@@ -302,6 +302,8 @@ export interface KernelExports {
   syncLanes(warp: number, lanes: number): void;
   /** Brings the checkers' counts up to date. Only until then may regions be taken to stay as they are. */
   endLeases(): void;
+  /** Takes over what a worker that is through has left in its site records. */
+  gatherSites(sites: number): void;
   /** Only in a kernel with blind atomics. Unless `urgent`, it does nothing while another worker is at it. */
   clearBacklog?(urgent: 0 | 1): void;
 }

@@ -10,7 +10,7 @@ export const footprints: Checker = {
   upkeep: () => import("./upkeep.ts"),
   callouts: CALLOUTS,
   watch: {
-    takeSites: (run, sites) => run.own(Touches).retireAll(sites),
+    takeSites: (run) => run.own(Touches).retireAll(),
     finish: (run) => run.existing(Touches)?.list(),
   },
   inspect: ({ memory }) => ({

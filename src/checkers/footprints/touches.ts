@@ -51,9 +51,9 @@ export class Touches {
 
   constructor(private readonly run: Execution) {}
 
-  retire(site: number, sites = this.run.kernel.sites): void {
+  retire(site: number): void {
     const { arena, kernel } = this.run;
-    const record = sites + site * Site.byteLength;
+    const record = kernel.site(site);
     const region = arena.get(record, SiteSpan.region);
     if (region === 0) return;
     arena.set(record, SiteSpan.region, 0);
@@ -67,8 +67,8 @@ export class Touches {
   }
 
   /** Another launch of the kernel may use its site records next. */
-  retireAll(sites: number): void {
-    for (const site of this.run.kernel.globalSites) this.retire(site, sites);
+  retireAll(): void {
+    for (const site of this.run.kernel.globalSites) this.retire(site);
   }
 
   list(): Touch[] {
