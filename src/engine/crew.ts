@@ -11,8 +11,11 @@ const PER_START: Effort = { work: 1_000_000, milliseconds: 40 };
 /** So many times the work that was foreseen calls for a new count of workers. */
 const SURPRISE = 3;
 
+const CORES = availableParallelism();
 /** In a loop of short launches the main thread, the program and V8's optimiser each keep a core busy, and no worker may wait for one. */
-const BRISK_WORKERS = availableParallelism() - 3;
+const BRISK_WORKERS = CORES - 3;
+/** Where blocks wait for each other, a worker that loses its core to V8's optimiser holds up all the rest. */
+const IN_ORDER_SHARE = 3 / 4;
 
 /** The worker threads. They are started when first wanted, and join a launch whenever they are ready. */
 export class Crew {
@@ -68,7 +71,7 @@ export class Crew {
   /** The ready workers that a launch should be offered to, beside those that have it. */
   volunteers(job: Job, blocksLeft: number, perBlock: Effort): Hand[] {
     const { seen } = this;
-    const wanted = this.wantedFor(blocksLeft, perBlock);
+    const wanted = this.wantedFor(job, blocksLeft, perBlock);
     const { work, milliseconds } = scaled(perBlock, job.blocks);
     const bar = scaled(PER_START, 1 + this.hands.length);
     const total = seen.milliseconds + milliseconds;
@@ -79,9 +82,10 @@ export class Crew {
     );
   }
 
-  wantedFor(blocks: number, perBlock: Effort): number {
+  wantedFor({ isInOrder }: Pick<Job, "isInOrder">, blocks: number, perBlock: Effort): number {
     const brisk = this.areAwake ? Math.min(workersFor(blocks, perBlock, "awake"), BRISK_WORKERS) : 0;
-    return Math.max(brisk, workersFor(blocks, perBlock, "asleep"));
+    const wanted = Math.max(brisk, workersFor(blocks, perBlock, "asleep"));
+    return isInOrder ? Math.min(wanted, Math.ceil(IN_ORDER_SHARE * Math.max(CORES, this.size + 1)) - 1) : wanted;
   }
 
   noteStarted(): void {

@@ -75,23 +75,13 @@ export class Hand {
     this.bell.ring("requests");
   }
 
-  /** Wakes it ahead of an offer. */
-  announce(image: KernelImage, job: Job, table: TextureTable): void {
-    this.inform(image, job, table);
-    this.bell.ring("requests");
-  }
-
-  /** Sends what it lacks to run a job. */
-  private inform(image: KernelImage, job: Job, table: TextureTable): void {
-    const hasTextures = this.texturesVersion === table.version;
-    if (hasTextures && this.editions.get(image.id) === job.edition) return;
-    this.send({ image: this.nameOf(image), job, textures: hasTextures ? undefined : table.snapshot() });
-    this.editions.set(image.id, job.edition);
-    this.texturesVersion = table.version;
-  }
-
   offer(image: KernelImage, job: Job, table: TextureTable): void {
-    this.inform(image, job, table);
+    const hasTextures = this.texturesVersion === table.version;
+    if (!hasTextures || this.editions.get(image.id) !== job.edition) {
+      this.send({ image: this.nameOf(image), job, textures: hasTextures ? undefined : table.snapshot() });
+      this.editions.set(image.id, job.edition);
+      this.texturesVersion = table.version;
+    }
     this.lastLaunch = job.launchNumber;
     this.isEngaged = true;
     this.bell.offer(image.id, job);

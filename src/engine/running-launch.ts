@@ -101,15 +101,15 @@ export class LaunchInFlight implements RunningLaunch {
   advance(): Progress | Promise<Progress> {
     this.enter();
     this.stopwatch.resume();
+    this.orderPages();
     const { forecast } = this.prepared;
     const isKnownLong = !this.meter && forecast !== undefined && forecast.work * this.job.blocks > 2 * FIRST_SLICE;
-    if (isKnownLong) this.startMeter();
-    this.orderPages();
     const standing = isKnownLong ? "moving" : this.share.advance(FIRST_SLICE);
     if (standing === "over" && !this.meter) return { state: "finished", result: this.finish() };
-    const meter = this.meter ?? this.startMeter();
+    if (!this.meter) this.plant.crew.noteStarted();
+    this.meter ??= new Meter();
     this.lastTurn = performance.now();
-    return this.stretch(meter, standing) ?? this.runLong(meter);
+    return this.stretch(this.meter, standing) ?? this.runLong(this.meter);
   }
 
   abandon(cause: "deadlock" | "hang" | "interrupted", more?: Addendum): LaunchResult {
@@ -177,19 +177,11 @@ export class LaunchInFlight implements RunningLaunch {
     this.rollCall?.dismiss();
   }
 
-  private startMeter(): Meter {
-    this.plant.crew.noteStarted();
-    this.meter = new Meter();
-    return this.meter;
-  }
-
-  /** The stock moves pages, so it serves a launch only until workers join it. Meanwhile they can wake and read of it. */
+  /** The stock moves pages, so it serves a launch only until workers join it. */
   private orderPages(): void {
-    const { memory, textures } = this.plant;
+    const { memory } = this.plant;
     memory.stock.cancelOrders();
     if (memory.stock.bytes === 0 || threadNumbersOf(this.job) < MANY_THREADS || this.plant.crew.isAtWork) return;
-    for (const hand of this.meter ? this.volunteers(this.meter) : [])
-      hand.announce(this.prepared.image, this.job, textures);
     memory.expectWrites(new Set(this.prepared.writtenRoots.flatMap((root) => this.resolve(root) ?? [])));
   }
 
@@ -258,24 +250,21 @@ export class LaunchInFlight implements RunningLaunch {
     return scheduler.turnover === 0 ? this.prepared.forecast?.flows === true : scheduler.isFlowing;
   }
 
-  /** The workers that it should be offered to now. */
-  private volunteers(meter: Meter): Hand[] {
-    const { crew, log } = this.plant;
-    if (this.helping.length === crew.size || this.prepared.image.facts.serial) return [];
-    if ((this.job.isInOrder && !this.isFlowing) || this.inspections.needsOneThread) return [];
-    for (const incident of this.share.run.incidents.values()) if (log.kindOf(incident).needsOneThread) return [];
+  private callInWorkers(meter: Meter): void {
+    const { crew, log, textures } = this.plant;
+    const { image } = this.prepared;
+    if (this.helping.length === crew.size || image.facts.serial) return;
+    if ((this.job.isInOrder && !this.isFlowing) || this.inspections.needsOneThread) return;
+    for (const incident of this.share.run.incidents.values()) if (log.kindOf(incident).needsOneThread) return;
     const blocksLeft = this.job.blocks - this.share.scheduler.batches.claimed();
     const volunteers = crew.volunteers(this.job, blocksLeft, this.perBlock(meter));
-    if (volunteers.length > 0) this.settleEdition();
-    return volunteers;
-  }
-
-  private callInWorkers(meter: Meter): void {
-    const volunteers = this.volunteers(meter);
     if (volunteers.length === 0) return;
     if (!this.deferred) this.goParallel();
-    for (const hand of volunteers) hand.offer(this.prepared.image, this.job, this.plant.textures);
-    this.helping.push(...volunteers);
+    this.settleEdition();
+    for (const hand of volunteers) {
+      hand.offer(image, this.job, textures);
+      this.helping.push(hand);
+    }
   }
 
   /** Briefs may change whenever the launch is taken up again. */
@@ -318,7 +307,7 @@ export class LaunchInFlight implements RunningLaunch {
         milliseconds: perBlock.milliseconds,
         flows: this.share.scheduler.hasFlowed,
       };
-    const wanted = plant.crew.wantedFor(job.blocks, perBlock);
+    const wanted = plant.crew.wantedFor(job, job.blocks, perBlock);
     plant.crew.noteFinished(total);
     plant.headStart.noteWork(total.milliseconds, prepared.image.facts.serial ? 0 : wanted);
   }
