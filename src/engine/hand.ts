@@ -39,7 +39,6 @@ export class Hand {
   /** For each kernel that it has, the edition of the job that it was sent last. */
   private readonly editions = new Map<number, number | undefined>();
   private texturesVersion = -1;
-  private isReleased = false;
   private answers = 0;
   private failure: unknown;
 
@@ -60,7 +59,6 @@ export class Hand {
 
   /** Lets it load its code, once V8's flags are final. */
   release(): void {
-    this.isReleased = true;
     this.bell.ring("requests");
   }
 
@@ -113,10 +111,11 @@ export class Hand {
     };
   }
 
-  /** Once released, it finishes starting first: ending a worker while it loads koffi aborts the whole process. */
+  /** It finishes starting first: ending a worker while it loads koffi aborts the whole process. */
   async stop(): Promise<void> {
     this.thread.ref();
-    if (this.isReleased) await this.started;
+    this.release();
+    await this.started;
     await this.thread.terminate();
     this.port.close();
   }

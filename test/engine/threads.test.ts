@@ -120,3 +120,10 @@ test.each([
   expect({ stdout, findings }).toEqual({ stdout: "499500\n", findings: found });
   expect(report.unchecked.filter(({ location }) => location)).toEqual([]);
 });
+
+test.each(["1", "3"])("all that a launch touches is held against another stream, on %s threads", async (threads) => {
+  const { report } = await run(["spans.cu", "--checks", "sync", "--threads", threads], { cwd });
+  expect(report.findings.map(({ rule, severity, count }) => `${severity} ${rule} ${count}`)).toEqual([
+    `error missing-sync ${3 * 16}`,
+  ]);
+});
