@@ -1,4 +1,5 @@
 import { availableParallelism } from "node:os";
+import { stopYoungHeapGrowing } from "../cache/v8-flags.ts";
 import type { Device } from "../devices/index.ts";
 import { HeadStart } from "../engine/head-start.ts";
 import type { Finding } from "../findings/finding.ts";
@@ -87,7 +88,11 @@ async function prepare({ program, devices, signal, onProgress }: RunOptions): Pr
     toolkit,
     served,
     signal,
-    onCompile: () => onProgress?.(say.compiling),
+    onCompile() {
+      // The GPU does this too, but only once early workers have started. A build leaves them time enough.
+      stopYoungHeapGrowing();
+      onProgress?.(say.compiling);
+    },
   });
 }
 
