@@ -2,6 +2,7 @@
 
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
+import { countLeading } from "../findings/bisect.ts";
 import type { Edit, Location } from "../findings/finding.ts";
 import { decodeText, encodingIn } from "../text/decode.ts";
 import { LINE_END } from "../text/lines.ts";
@@ -21,13 +22,7 @@ function bytesBefore(bytes: Buffer, encoding: string, characters: number): numbe
   const decode = (length: number): string =>
     new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes.subarray(0, length), { stream: true });
   const wanted = characters + Number(decode(4).startsWith("\ufeff"));
-  let [low, high] = [0, bytes.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (decode(middle).length < wanted) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+  return countLeading(bytes, (_, length) => decode(length).length < wanted);
 }
 
 const inOrder = ({ location: a }: Edit, { location: b }: Edit): number =>

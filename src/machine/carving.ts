@@ -1,6 +1,7 @@
 /** How a program's own allocator has divided its allocations, and which accesses that allows. */
+
+import { countLeading } from "../findings/bisect.ts";
 import type { Origin } from "./allocation.ts";
-import { countLeading } from "./bisect.ts";
 import type { AccessKind } from "./compiled.ts";
 
 export const PERMITS: Record<AccessKind, number> = { load: 1, store: 2, atomic: 4 };

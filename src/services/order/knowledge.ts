@@ -1,5 +1,5 @@
 /** The graph of releases and acquires, and how to ask what a node comes after. */
-import { countLeading } from "../../machine/bisect.ts";
+import { countLeading } from "../../findings/bisect.ts";
 import { laneCount, lanesIn } from "../../machine/lanes.ts";
 import type { Moment } from "./locks.ts";
 

@@ -2,7 +2,7 @@
  * Locks, told by what a program does: a thread swaps a word from zero, and later its block sets it back. One run has
  * the holders in one order only, so this keeps what is needed to judge the other orders too.
  */
-import { countLeading } from "../../machine/bisect.ts";
+import { countLeading } from "../../findings/bisect.ts";
 import type { AccessFacts, Scope, SiteFacts } from "../../machine/compiled.ts";
 import { EPOCH } from "./epochs.ts";
 import { SCOPES, WITHIN } from "./scopes.ts";

@@ -1,3 +1,4 @@
+import { countLeading } from "../../findings/bisect.ts";
 import type { Location } from "../../findings/finding.ts";
 
 /** A file's text, and the line and column of any offset in it. */
@@ -20,13 +21,7 @@ export class SourceFile {
 
   #position(offset: number): [line: number, column: number] {
     this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), (match) => match.index + 1)];
-    const starts = this.#lineStarts;
-    let low = 0;
-    for (let high = starts.length - 1; low < high; ) {
-      const middle = (low + high + 1) >> 1;
-      if (starts[middle] <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return [low + 1, offset - starts[low] + 1];
+    const line = countLeading(this.#lineStarts, (start) => start <= offset);
+    return [line, offset - this.#lineStarts[line - 1] + 1];
   }
 }
