@@ -50,6 +50,18 @@ describe.each(FILES.map((name) => `${name}.cu`))("%s", (file) => {
   });
 });
 
+it.each([
+  ["streamsWithNamesOfTheirOwn", "stream `upload`", "stream `compute`", "stream `compute`"],
+  ["streamsThatALoopMakes", "a stream", "another stream", "the stream of `sum`"],
+])("a finding tells apart the %s", async (name, first, second, waiter) => {
+  const [finding] = (await runScenario("ordering.cu", name)).report.findings;
+  expect([finding.related?.[0].message, finding.label, finding.fixes?.[0].message]).toEqual([
+    `\`fill\` is queued here, on ${first}`,
+    `on ${second}`,
+    `record an event after \`fill\`, and call \`cudaStreamWaitEvent\` on ${waiter} first`,
+  ]);
+});
+
 describe("host-reads.cu, whose verdicts come from the machine code", () => {
   describe.each(["-O0", "-O2"])("%s", (level) => {
     it.each(scenariosOf("host-reads.cu"))("$name", async ({ name, findings }) => {

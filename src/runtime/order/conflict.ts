@@ -2,7 +2,7 @@ import type { Finding } from "../../findings/finding.ts";
 import { grouped } from "../../findings/text.ts";
 import { describeAllocation, type Memory, nameOf } from "../memory/describe.ts";
 import { fix, text, type Words } from "../words.ts";
-import { accessed, type DeviceUse, describeUse, queued, streamOf, type Use, unproven, VERBS } from "./uses.ts";
+import { accessed, type DeviceUse, describePair, queued, streamOf, type Use, unproven, VERBS } from "./uses.ts";
 
 /** Two uses of the same memory in no fixed order. */
 export interface Conflict {
@@ -18,8 +18,7 @@ export function findingOf({ first, second, doubt }: Conflict): Finding {
   const remark = a.remark ?? b.remark;
   const isExplained = remark !== undefined && doubt === "span";
   const words = unorderedStreams(
-    describeUse(first),
-    describeUse(second),
+    ...describePair(first, second),
     describeAllocation(b.allocation),
     bytes,
     isExplained ? undefined : doubt,
@@ -64,6 +63,10 @@ function unorderedStreams(
     ? text(`an earlier \`${first.name}\``, `前一次 \`${first.name}\``)
     : text(`\`${first.name}\``, ` \`${first.name}\``);
   const isSameLine = isRepeat && first.accessAt?.line === second.accessAt?.line && first.access === second.access;
+  const waiter =
+    second.stream.name || second.stream.kind === "legacy"
+      ? streamOf(second.stream)
+      : text(isRepeat ? "the later one's stream" : `the stream of \`${second.name}\``, "后者所在的流");
   const kinds = [first.stream.kind, second.stream.kind];
   const bypass = text(
     "A non-blocking stream and the default stream do not wait for each other.",
@@ -91,8 +94,8 @@ function unorderedStreams(
           ? [fix("make the later node depend on the earlier one", "让后一个节点依赖前一个节点")]
           : [
               fix(
-                `record an event after \`${first.name}\`, and call \`cudaStreamWaitEvent\` on ${streamOf(second.stream).en} first`,
-                `在 \`${first.name}\` 之后记录一个事件，并先对${streamOf(second.stream).zh}调用 \`cudaStreamWaitEvent\``,
+                `record an event after \`${first.name}\`, and call \`cudaStreamWaitEvent\` on ${waiter.en} first`,
+                `在 \`${first.name}\` 之后记录一个事件，并先对${waiter.zh}调用 \`cudaStreamWaitEvent\``,
                 "wait-for-stream",
               ),
               fix("or put both on one stream, which costs their overlap", "或把两者放进同一个流，代价是不能再并发"),

@@ -15,6 +15,7 @@ const STREAMS = {
   "per-thread": text("a per-thread default stream", "线程各自的默认流"),
   blocking: text("a stream", "某个流"),
   "non-blocking": text("a non-blocking stream", "某个非阻塞流"),
+  other: text("another stream", "另一个流"),
   graph: text("a branch of a graph", "图的一个分支"),
 };
 
@@ -78,4 +79,16 @@ export function describeUse({ touch, operation: { work, point } }: Use): DeviceU
     queuedAt: work.site.location(),
     accessAt: touch.location?.(),
   };
+}
+
+/** A loop gives all the streams that it makes one name, which would not tell two of them apart. */
+export function describePair(first: Use, second: Use): [DeviceUse, DeviceUse] {
+  const [a, b] = [describeUse(first), describeUse(second)];
+  const [one, other] = [first, second].map(({ operation }) => operation.point.timeline);
+  const areMade = [one, other].every((timeline) => timeline instanceof Stream && timeline.createdAt);
+  if (one === other || !areMade || streamOf(a.stream).en !== streamOf(b.stream).en) return [a, b];
+  return [
+    { ...a, stream: { kind: a.stream.kind } },
+    { ...b, stream: { kind: "other" } },
+  ];
 }
