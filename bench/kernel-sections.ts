@@ -52,8 +52,12 @@ export async function comparison(runner: Runner, settings: Settings): Promise<Se
     targets: [
       atMost("First launch against `g++ -O2`, geometric mean", geometricMean(slowdowns), 5, times),
       atMost("First launch against `g++ -O2`, worst kernel", Math.max(...slowdowns), 15, times),
-      atMost("First launch against `g++ -O2`, worst product on tensor cores", Math.max(...products), 5, times),
-      atMost("Warm launches of the first eleven kernels, geometric mean", geometricMean(portable), 4, times),
+      ...(products.length > 0
+        ? [atMost("First launch against `g++ -O2`, worst product on tensor cores", Math.max(...products), 5, times)]
+        : []),
+      ...(portable.length > 0
+        ? [atMost("Warm launches of the first eleven kernels, geometric mean", geometricMean(portable), 4, times)]
+        : []),
     ],
   };
 }

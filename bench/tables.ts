@@ -4,7 +4,7 @@ export interface Target {
   measure: string;
   target: string;
   result: string;
-  verdict: "met" | "**missed**" | "not measured";
+  met: boolean;
 }
 
 export interface Section {
@@ -27,19 +27,13 @@ export const times = (ratio: number): string => `${figure(ratio)}×`;
 export const seconds = (value: number): string => `${figure(value)} s`;
 export const megabytes = (bytes: number): string => `${figure(bytes / 1e6)} MB`;
 
-type Show = (value: number) => string;
-
-function judged(measure: string, target: string, value: number, show: Show, isMet: boolean): Target {
-  // The mean or the worst of no kernels is not finite.
-  if (!Number.isFinite(value)) return { measure, target, result: "", verdict: "not measured" };
-  return { measure, target, result: show(value), verdict: isMet ? "met" : "**missed**" };
+export function atLeast(measure: string, value: number, bound: number, show: (value: number) => string): Target {
+  return { measure, target: `at least ${show(bound)}`, result: show(value), met: value >= bound };
 }
 
-export const atLeast = (measure: string, value: number, bound: number, show: Show): Target =>
-  judged(measure, `at least ${show(bound)}`, value, show, value >= bound);
-
-export const atMost = (measure: string, value: number, bound: number, show: Show): Target =>
-  judged(measure, `at most ${show(bound)}`, value, show, value <= bound);
+export function atMost(measure: string, value: number, bound: number, show: (value: number) => string): Target {
+  return { measure, target: `at most ${show(bound)}`, result: show(value), met: value <= bound };
+}
 
 export function table(rows: Record<string, string>[]): string {
   const headings = Object.keys(rows[0]);
@@ -52,11 +46,11 @@ export const renderSection = ({ title, method, rows }: Section): string =>
   `## ${title}\n\n${method}\n\n${table(rows)}\n`;
 
 export function renderTargets(targets: Target[]): string {
-  const rows = targets.map(({ measure, target, result, verdict }) => ({
+  const rows = targets.map(({ measure, target, result, met }) => ({
     Measure: measure,
     Target: target,
     Result: result,
-    Verdict: verdict,
+    Verdict: met ? "met" : "**missed**",
   }));
   return `## Targets\n\n${table(rows)}\n`;
 }
